@@ -1,0 +1,73 @@
+"""Repeated games between online learners and adversaries, with their theorems checked."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+# Each name is imported on first use, so that `arena --help` and a plugin's own import stay quick.
+if TYPE_CHECKING:
+    from arena import numerics as numerics
+    from arena import readers as readers
+    from arena.engine.play import play as play
+    from arena.errors import InputError as InputError
+    from arena.errors import MatchError as MatchError
+    from arena.games.actions.protocol import ActionGame as ActionGame
+    from arena.games.actions.protocol import ActionOpponent as ActionOpponent
+    from arena.games.actions.protocol import ActionPlayer as ActionPlayer
+    from arena.games.base import Game as Game
+    from arena.games.context import Context as Context
+    from arena.games.history import ExpertHistory as ExpertHistory
+    from arena.games.history import History as History
+    from arena.games.prediction.protocol import PredictionGame as PredictionGame
+    from arena.games.prediction.protocol import PredictionOpponent as PredictionOpponent
+    from arena.games.prediction.protocol import PredictionPlayer as PredictionPlayer
+    from arena.guarantees import Guarantee as Guarantee
+    from arena.guarantees import RegretBound as RegretBound
+    from arena.machine import compiled as compiled
+    from arena.parameters import within as within
+    from arena.registry import hookimpl as hookimpl
+    from arena.registry import opponents as opponents
+    from arena.registry import players as players
+
+_HOMES = {
+    "ActionGame": "games.actions.protocol",
+    "ActionOpponent": "games.actions.protocol",
+    "ActionPlayer": "games.actions.protocol",
+    "Context": "games.context",
+    "ExpertHistory": "games.history",
+    "Game": "games.base",
+    "Guarantee": "guarantees",
+    "History": "games.history",
+    "InputError": "errors",
+    "MatchError": "errors",
+    "PredictionGame": "games.prediction.protocol",
+    "PredictionOpponent": "games.prediction.protocol",
+    "PredictionPlayer": "games.prediction.protocol",
+    "RegretBound": "guarantees",
+    "compiled": "machine",
+    "hookimpl": "registry",
+    "opponents": "registry",
+    "play": "engine.play",
+    "players": "registry",
+    "within": "parameters",
+}
+_MODULES = {
+    "numerics": "numerics",
+    "readers": "readers",
+}
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        globals()[name] = getattr(importlib.import_module(f"arena.{_HOMES[name]}"), name)
+    elif name in _MODULES:
+        globals()[name] = importlib.import_module(f"arena.{_MODULES[name]}")
+    elif name == "__version__":
+        globals()[name] = importlib.import_module("importlib.metadata").version("regret-arena")
+    else:
+        raise AttributeError(f"module 'arena' has no attribute {name!r}")
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

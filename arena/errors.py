@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A scenario, parameter or file is wrong. The message gives the place and the cause."""
 
 
+class LoadError(InputError):
+    """A plugin's own code failed as it was loaded. In a tournament this costs only its matches."""
+
+
 class MatchError(RuntimeError):
     """A plugin raised an exception or broke a rule. `role` is "player" or "opponent"."""
 

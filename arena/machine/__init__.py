@@ -1,0 +1,63 @@
+"""Runs ordinary Python objects as machine code. Importing this module does not import Numba."""
+
+import functools
+import inspect
+import time
+from collections.abc import Iterator
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class CompileError(Exception):
+    """Code marked `@arena.compiled` left Numba's subset. The message names the line."""
+
+
+class _PlayingClock:
+    """Seconds, less those spent compiling."""
+
+    compiling = 0.0
+
+    def __call__(self) -> float:
+        return time.perf_counter() - self.compiling
+
+
+clock = _PlayingClock()
+
+
+def compiled(definition: T) -> T:
+    """Run a plugin's per-round methods, or a function, as machine code.
+
+    The methods and helpers that they call are compiled with them and need no mark. `start` and
+    `guarantees` stay Python. The mark is not inherited: a subclass runs plain until it is marked too.
+    """
+    if inspect.isclass(definition):
+        definition.__arena_compiled__ = True  # type: ignore[attr-defined]
+        return cast(T, definition)
+    function = cast(Any, definition)
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        from arena.machine.compiler import call_function
+
+        return call_function(function, arguments, keywords)
+
+    call.__machine_form__ = function  # type: ignore[attr-defined]
+    return cast(T, call)
+
+
+def is_compiled(cls: type) -> bool:
+    return "__arena_compiled__" in vars(cls)
+
+
+@functools.cache
+def _slots(cls: type) -> tuple[str, ...]:
+    members = (item for base in cls.__mro__ for item in vars(base).items())
+    return tuple(name for name, member in members if inspect.ismemberdescriptor(member))
+
+
+def held_by(instance: Any) -> Iterator[object]:
+    """The values of an object's fields, with lists opened to their first item."""
+    for name in (*_slots(instance.__class__), *getattr(instance, "__dict__", ())):
+        value = getattr(instance, name, None)
+        yield value[0] if isinstance(value, list) and value else value

@@ -1,0 +1,100 @@
+"""Compiles a function once for its digest and argument types, and keeps the result on disk."""
+
+import contextlib
+import inspect
+import linecache
+import logging
+import re
+import time
+import warnings
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core import caching, errors
+
+from arena.machine import CompileError, clock, translate
+from arena.machine.survey import digest, survey
+
+_logger = logging.getLogger("arena")
+_NOT_THE_USERS = (str(Path(__file__).parents[1]) + "/", str(Path(numba.__file__).parent) + "/")
+_results: dict[str, Any] = {}
+
+
+class _Cache(caching.FunctionCache):
+    def __init__(self, function: FunctionType, title: str) -> None:
+        super().__init__(function)
+        self.title = title
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        found = super().load_overload(signature, context)
+        if found is None and self.title:
+            _logger.info("compiling %s", self.title)
+        return found
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs the next process a compile, no more
+            super().save_overload(signature, result)
+
+
+def compile_function(function: FunctionType, signature: tuple[Any, ...], key: str, title: str) -> Any:
+    """Return Numba's result for a function whose code, with all that it reaches, has the digest `key`.
+
+    Each result has cache files of its own: two processes that add different signatures to one of
+    Numba's index files can each overwrite the other's machine code.
+    """
+    name = f"{function.__name__}_{digest(key, [kind.name for kind in signature], translate.MACHINE_DIGEST)}"
+    if name not in _results:
+        started = time.perf_counter()
+        _results[name] = _compile(function, signature, name, title)
+        clock.compiling += time.perf_counter() - started
+    if isinstance(_results[name], str):
+        raise CompileError(_results[name])
+    return _results[name]
+
+
+def _compile(function: FunctionType, signature: tuple[Any, ...], name: str, title: str) -> Any:
+    dispatcher = translate.entry(function, name)
+    try:
+        dispatcher._cache = _Cache(dispatcher.py_func, title)
+    except RuntimeError:  # Numba found no folder that it can write to
+        if title:
+            _logger.info("compiling %s", title)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", errors.NumbaWarning)
+            dispatcher.compile(signature)
+    except (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError) as error:
+        return _explain(error, title or function.__name__)
+    return dispatcher.overloads[signature]
+
+
+def _explain(error: Exception, title: str) -> str:
+    """Cut Numba's pages of diagnosis down to the user's line and the first reason."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    boilerplate = ("Failed in nopython", "- Resolution failure", "During:", "File ")
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    reason = next((line for line in lines if not line.startswith(boilerplate)), type(error).__name__)
+    if reason.endswith(":"):
+        reason += " " + lines[lines.index(reason) + 1].removeprefix(">>> ")
+    reason = re.sub(r"#[0-9a-f]{24}", "", reason)
+    place = ""
+    for match in re.finditer(r'File "(.+?)", line (\d+)|(?: at|Raised from) (\S+) \((\d+)\)', text):
+        file, line = match[1] or match[3], int(match[2] or match[4])
+        if not str(Path(file).absolute().resolve()).startswith(_NOT_THE_USERS):
+            place = f" at {file}, line {line}: `{linecache.getline(file, line).strip()}`"
+            break
+    return (
+        f"{title} cannot be compiled{place}: {reason.rstrip('.')}. "
+        "Keep to Numba's subset there, or remove @arena.compiled"
+    )
+
+
+def call_function(function: FunctionType, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if keywords or len(arguments) != function.__code__.co_argcount:
+        bound = inspect.signature(function).bind(*arguments, **keywords)
+        bound.apply_defaults()
+        arguments = bound.args
+    signature = tuple(numba.typeof(argument) for argument in arguments)
+    return compile_function(function, signature, survey(function).digest, "").entry_point(*arguments)

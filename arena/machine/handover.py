@@ -1,0 +1,75 @@
+"""Copies what a plugin returned into an array of the engine's, in plain and in compiled code."""
+
+from typing import Any
+
+import numpy as np
+from numba.core import errors, types
+from numba.extending import overload
+
+from arena.machine.lanes import WIDTH, load, store
+
+
+class WrongShape(Exception):
+    """Its arguments are the shape that a plugin returned and the one that was due."""
+
+    def __str__(self) -> str:
+        returned, due = (_in_words(shape) for shape in self.args)
+        return f"it returned {returned} in place of {due}"
+
+
+def _in_words(shape: Any) -> str:
+    if not isinstance(shape, tuple):
+        return str(shape)
+    if len(shape) == 1:
+        return f"a vector of length {shape[0]}"
+    return f"an array of shape {shape}" if shape else "one number"
+
+
+def hand_over(out: np.ndarray, value: Any) -> None:
+    """out[:] = value, without broadcasting. None fills an empty array, and a number one of length 1."""
+    if type(value) is not np.ndarray or value.shape != out.shape:
+        if value is None and not out.size:
+            return
+        array = np.asarray(value)
+        if array.dtype.kind not in "biuf":
+            raise WrongShape(repr(value)[:60], out.shape)
+        if array.shape != out.shape and (array.shape, out.shape) != ((), (1,)):
+            raise WrongShape(array.shape, out.shape)
+    out[...] = value
+
+
+@overload(hand_over, jit_options={"forceinline": True, "boundscheck": False}, strict=False)
+def _hand_over(out: Any, value: Any) -> Any:
+    def nothing(out: np.ndarray, value: None) -> None:
+        if out.size:
+            raise WrongShape("None", out.shape)
+
+    def number(out: np.ndarray, value: float) -> None:
+        if len(out) != 1:
+            raise WrongShape("one number", out.shape)
+        out[0] = value
+
+    def vector(out: np.ndarray, value: np.ndarray) -> None:
+        if len(value) != len(out):
+            raise WrongShape(value.shape, out.shape)
+        for i in range(0, len(out), WIDTH):
+            store(out, i, load(value, i, 0.0))
+
+    def array(out: np.ndarray, value: np.ndarray) -> None:
+        if value.shape != out.shape:
+            raise WrongShape(value.shape, out.shape)
+        for index in np.ndindex(out.shape):
+            out[index] = value[index]
+
+    def sequence(out: np.ndarray, value: Any) -> None:
+        hand_over(out, np.array(value))
+
+    if isinstance(value, types.NoneType):
+        return nothing
+    if isinstance(value, types.Number | types.Boolean):
+        return number
+    if isinstance(value, types.Array) and value.ndim == out.ndim:
+        return vector if (out.ndim, out.dtype) == (1, types.float64) else array
+    if isinstance(value, types.List | types.BaseTuple):
+        return sequence
+    raise errors.TypingError(f"a method returns {value} in place of {out}")

@@ -1,0 +1,132 @@
+"""The machine forms of `arena.numerics`: what compiled code runs in place of each NumPy body."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from arena.machine.lanes import (
+    WIDTH,
+    exp,
+    first_equal,
+    greater,
+    greatest,
+    least,
+    lesser,
+    load,
+    splat,
+    store,
+    total,
+)
+from arena.numerics import vectors
+from arena.numerics.vectors import STEEPEST_RATE
+
+FORMS: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+def _machine_form(function: Callable[..., Any]) -> Callable[..., Any]:
+    FORMS[getattr(vectors, function.__name__)] = function
+    return function
+
+
+def common_length(left: np.ndarray, right: np.ndarray) -> int:
+    if len(left) != len(right):
+        raise ValueError("the vectors differ in length")
+    return len(left)
+
+
+def minimum(values: np.ndarray) -> float:
+    smallest = splat(np.inf)
+    for i in range(0, len(values), WIDTH):
+        smallest = lesser(smallest, load(values, i, np.inf))
+    return least(smallest)
+
+
+def maximum(values: np.ndarray) -> float:
+    largest = splat(-np.inf)
+    for i in range(0, len(values), WIDTH):
+        largest = greater(largest, load(values, i, -np.inf))
+    return greatest(largest)
+
+
+def index_of(values: np.ndarray, wanted: float) -> int:
+    for i in range(0, len(values), WIDTH):
+        lane = first_equal(load(values, i, np.nan), wanted)
+        if lane < WIDTH:
+            return i + lane
+    raise ValueError("the vector is empty or all NaN")
+
+
+@_machine_form
+def softmax(scores: np.ndarray, rate: float, out: np.ndarray) -> np.ndarray:
+    best = maximum(scores) if rate > 0 else minimum(scores)
+    rate = max(-STEEPEST_RATE, min(rate, STEEPEST_RATE)) if rate == rate else rate
+    mass = splat(0.0)
+    for i in range(0, common_length(scores, out), WIDTH):
+        store(out, i, exp((load(scores, i, best) - best) * rate))
+        mass += load(out, i, 0.0)
+    share = 1 / total(mass)
+    for i in range(0, len(out), WIDTH):
+        store(out, i, load(out, i, 0.0) * share)
+    return out
+
+
+@_machine_form
+def normalise(weights: np.ndarray, out: np.ndarray) -> np.ndarray:
+    masses = splat(0.0)
+    for i in range(0, common_length(weights, out), WIDTH):
+        masses += greater(load(weights, i, 0.0), 0.0)
+    mass = total(masses)
+    for i in range(0, len(out), WIDTH):
+        store(out, i, splat(1 / len(out)) if mass == 0 else greater(load(weights, i, 0.0), 0.0) / mass)
+    return out
+
+
+@_machine_form
+def one_hot(index: int, out: np.ndarray) -> np.ndarray:
+    for i in range(0, len(out), WIDTH):
+        store(out, i, splat(0.0))
+    out[index] = 1.0
+    return out
+
+
+@_machine_form
+def add(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
+    common_length(left, right)
+    for i in range(0, common_length(left, out), WIDTH):
+        store(out, i, load(left, i, 0.0) + load(right, i, 0.0))
+    return out
+
+
+@_machine_form
+def where(mask: np.ndarray, values: np.ndarray, otherwise: float, out: np.ndarray) -> np.ndarray:
+    common_length(mask, values)
+    for i in range(common_length(mask, out)):
+        value = values[i]
+        out[i] = value if mask[i] else otherwise
+    return out
+
+
+@_machine_form
+def flip(chances: np.ndarray, rng: np.random.Generator, out: np.ndarray) -> np.ndarray:
+    for i in range(common_length(chances, out)):
+        out[i] = rng.random() < chances[i]
+    return out
+
+
+@_machine_form
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    products = splat(0.0)
+    for i in range(0, common_length(left, right), WIDTH):
+        products += load(left, i, 0.0) * load(right, i, 0.0)
+    return total(products)
+
+
+@_machine_form
+def argmax(values: np.ndarray) -> int:
+    return index_of(values, maximum(values))
+
+
+@_machine_form
+def argmin(values: np.ndarray) -> int:
+    return index_of(values, minimum(values))

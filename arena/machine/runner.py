@@ -1,0 +1,104 @@
+"""Runs an object's `step(self, number)` method, and lets compiled code call any such method.
+
+Every record is passed as one pointer, so all `step` methods have one machine signature. A game's loop
+is therefore compiled once, and reaches each plugin, compiled or plain, through a `Callee`.
+"""
+
+from typing import Any
+
+import attrs
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from arena.machine import compiled
+from arena.machine.compiler import compile_function
+from arena.machine.mirror import Mirror, classes_within
+from arena.machine.survey import survey
+
+
+@intrinsic
+def _call_step(typing_context: Any, function: Any, state: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function, state, number = arguments
+        with builder.if_else(cgutils.is_null(builder, function)) as (plain, machine):
+            with plain:
+                _call_python(context, builder, state, number)
+            with machine:
+                _call_machine(context, builder, function, state, number)
+        return context.get_dummy_value()
+
+    return types.none(types.intp, types.intp, types.intp), generate
+
+
+def _call_python(context: Any, builder: Any, callable_id: Any, number: Any) -> None:
+    python = context.get_python_api(builder)
+    lock = python.gil_ensure()
+    boxed = python.long_from_ssize_t(number)
+    result = python.call_function_objargs(builder.inttoptr(callable_id, python.pyobj), [boxed])
+    python.decref(boxed)
+    python.decref(result)
+    python.gil_release(lock)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+        context.call_conv.return_exc(builder)  # the Python exception is set, and travels on as it is
+
+
+def _call_machine(context: Any, builder: Any, function: Any, state: Any, number: Any) -> None:
+    kinds = (types.voidptr, types.intp)
+    pointer = builder.inttoptr(
+        function, ir.PointerType(context.call_conv.get_function_type(types.none, kinds))
+    )
+    arguments = (builder.inttoptr(state, cgutils.voidptr_t), number)
+    status, _ = context.call_conv.call_function(builder, pointer, types.none, kinds, arguments)
+    with cgutils.if_unlikely(builder, status.is_error):
+        context.call_conv.return_status_propagate(builder, status)
+
+
+@compiled
+@attrs.define
+class Callee:
+    """A `step` method as compiled code sees it. After an exception, `busy` shows whose it was."""
+
+    function: int  # 0 for a Python callable, whose id is then the state
+    state: int
+    busy: bool = False
+
+    def call(self, number: int) -> None:
+        self.busy = True
+        _call_step(self.function, self.state, number)
+        self.busy = False
+
+
+class Runner:
+    """Keeps an object's machine copy alive for one match. With `compile` false, it has none."""
+
+    def __init__(self, instance: Any, title: str, compile: bool = True) -> None:
+        self._mirrors: dict[int, Mirror] = {}
+        self._step = instance.step
+        self.callee = Callee(0, id(self._step))
+        if compile:
+            step = type(instance).step
+            program = survey(step, classes_within(instance))
+            mirror = Mirror(instance, program, self._mirrors)
+            result = compile_function(step, (mirror.kind, types.intp), program.digest, title)
+            self._entry = result.entry_point
+            self.callee = Callee(
+                result.library.get_pointer_to_function(result.fndesc.llvm_func_name), mirror.address
+            )
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self.callee.function)
+
+    def run(self, number: int) -> None:
+        if self.is_compiled:
+            self._entry(self.callee.state, number)
+        else:
+            self._step(number)
+
+    def pull(self, final: bool = False) -> None:
+        """Bring the Python objects up to date. Nothing may run after the final pull."""
+        for mirror in self._mirrors.values():
+            mirror.pull(final)
+        if final:
+            self._mirrors = {}

@@ -1,0 +1,9 @@
+"""Building blocks for per-round methods.
+
+Each runs as the NumPy code shown here in a plain plugin, and as vector instructions in a compiled one.
+Those that take `out` write their result there and return it, so that a round allocates nothing.
+"""
+
+from arena.numerics.vectors import add, argmax, argmin, dot, flip, normalise, one_hot, softmax, where
+
+__all__ = ["add", "argmax", "argmin", "dot", "flip", "normalise", "one_hot", "softmax", "where"]
