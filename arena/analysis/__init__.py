@@ -1,0 +1,1 @@
+"""Regret curves, standings, plots and the report, all made from stored results."""

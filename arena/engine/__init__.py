@@ -1,0 +1,1 @@
+"""Plays one match: pairs two plugins, seeds them, runs the rounds, checks their theorems and logs."""

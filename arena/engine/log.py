@@ -1,0 +1,61 @@
+"""The per-round log: which rounds and columns it has at each level, and its Arrow form."""
+
+import functools
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from arena.games.base import Game
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Level = Literal["curve", "rounds", "full"]
+Rows = Mapping[str, np.ndarray]
+NUMBER_COLUMNS = ("loss", "expected_loss", "cumulative_loss", "regret", "bound")
+_EVENLY, _GEOMETRICALLY = 100, 50
+
+
+@functools.lru_cache(maxsize=64)
+def checkpoints(rounds: int) -> np.ndarray:
+    """Up to 150 round numbers, the first and the last among them, to suit a linear or a logarithmic axis."""
+    spread = np.concatenate(
+        [np.linspace(0, rounds, _EVENLY + 1)[1:], np.geomspace(1, rounds, _GEOMETRICALLY)]
+    )
+    points = np.unique(np.rint(spread).clip(1, rounds).astype(np.int64))
+    points.flags.writeable = False
+    return points
+
+
+@functools.cache
+def schema(game: type[Game], level: Level) -> "pa.Schema":
+    """One explicit schema for a whole run: readers drop columns that only some files have, in silence."""
+    import pyarrow as pa
+
+    return pa.schema(
+        [("player", pa.string()), ("opponent", pa.string()), ("seed", pa.int64()), ("round", pa.int64())]
+        + [(name, pa.float64()) for name in NUMBER_COLUMNS]
+        + [(name, pa.type_for_alias(kind)) for name, kind in game.columns.items()]
+        + [(name, pa.list_(pa.float64())) for name in game.vector_columns if level == "full"]
+    )
+
+
+def to_table(rows: Rows, layout: "pa.Schema", player: str, opponent: str, seed: int) -> "pa.Table":
+    """Rows of one match under a schema. A column that they lack, and any NaN, is null."""
+    import pyarrow as pa
+
+    count, constants = len(rows["round"]), {"player": player, "opponent": opponent, "seed": seed}
+
+    def column(field: "pa.Field") -> "pa.Array":
+        if field.name in constants:
+            return pa.repeat(pa.scalar(constants[field.name], field.type), count)
+        if field.name not in rows:
+            return pa.nulls(count, field.type)
+        values = rows[field.name]
+        if values.ndim == 1:
+            return pa.array(values, field.type, from_pandas=True)
+        offsets = np.arange(count + 1, dtype=np.int32) * values.shape[1]
+        return pa.ListArray.from_arrays(offsets, pa.array(values.ravel(), from_pandas=True))
+
+    return pa.Table.from_arrays([column(field) for field in layout], schema=layout)

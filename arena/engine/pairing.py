@@ -1,0 +1,165 @@
+"""Who plays, and in what game. Everything that can be refused is refused here, before any play."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from arena import registry
+from arena.errors import InputError, LoadError
+from arena.games.base import Game
+from arena.parameters import construct, convert_all, parameters_of
+from arena.plugin import Opponent, Player
+
+_BASES: dict[str, Any] = {"player": Player, "opponent": Opponent}
+
+
+@attrs.frozen(eq=False)
+class Entrant:
+    """A recipe for a plugin, so that every match can have a fresh instance."""
+
+    role: str
+    label: str
+    maker: Callable[..., Any]
+    parameters: Mapping[str, Any] = attrs.field(factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        role: str,
+        plugin: Any,
+        parameters: Mapping[str, Any] | None = None,
+        label: str | None = None,
+        folder: Path = Path(),
+    ) -> "Entrant":
+        """From a reference that `registry.load` takes, a class, a factory function or an instance."""
+        given = dict(parameters or {})
+        if isinstance(plugin, Player | Opponent):
+            if given and not attrs.has(type(plugin)):
+                raise InputError("parameters cannot be added to an instance; give its class")
+            return cls._of_instance(role, plugin, given, label)
+        maker = registry.load(role, plugin, folder) if isinstance(plugin, str) else plugin
+        if not callable(maker):
+            raise InputError(f"{plugin!r:.80} is not a plugin: give a name, a class or an instance")
+        name = plugin if isinstance(plugin, str) else _name_of(role, maker)
+        try:
+            converted = convert_all(maker, given, folder, "parameter")
+        except InputError as error:
+            raise InputError(f"{role} {name!r}: {error}{_game_key_hint(maker, given)}") from None
+        entrant = cls(role, label or default_label(name, given), maker, converted)
+        entrant.build()
+        return entrant
+
+    @classmethod
+    def _of_instance(cls, role: str, plugin: Any, given: dict[str, Any], label: str | None) -> "Entrant":
+        if not attrs.has(type(plugin)):
+            return cls(role, label or _name_of(role, type(plugin)), lambda: copy.deepcopy(plugin))
+        fields = [field for field in attrs.fields(type(plugin)) if field.init]
+        own = {field.alias: getattr(plugin, field.name) for field in fields}
+        changed = {
+            field.alias: own[field.alias] for field in fields if not _is_default(own[field.alias], field)
+        }
+        given = convert_all(type(plugin), {**own, **given}, Path(), "parameter") if given else own
+        return cls(role, label or default_label(_name_of(role, type(plugin)), changed), type(plugin), given)
+
+    def build(self) -> Any:
+        try:
+            plugin = construct(self.maker, copy.deepcopy(dict(self.parameters)))
+        except InputError as error:
+            raise InputError(f"{self.role} {self.label!r}: {error}") from None
+        except Exception as error:
+            raise LoadError(
+                f"{self.role} {self.label!r} cannot be made: {type(error).__name__}: {error}"
+            ) from error
+        if not isinstance(plugin, _BASES[self.role]):
+            base = f"arena.Action{self.role.title()}"
+            raise InputError(f"{self.label!r} is no {self.role}: it must derive from a class such as {base}")
+        return plugin
+
+
+def _is_default(value: Any, field: Any) -> bool:
+    return value is field.default or (isinstance(value, int | float | str) and value == field.default)
+
+
+def _name_of(role: str, maker: Any) -> str:
+    catalogue = registry.players if role == "player" else registry.opponents
+    return catalogue.name_of(maker) or getattr(maker, "__name__", type(maker).__name__)
+
+
+def _game_key_hint(maker: Any, given: Mapping[str, Any]) -> str:
+    keys = {key for kind in registry.games for key in parameters_of(registry.games[kind])}
+    strays = sorted(keys & given.keys() - parameters_of(maker).keys())
+    return f" (`{strays[0]}` is a setting of the game)" if strays else ""
+
+
+def default_label(name: str, parameters: Mapping[str, Any]) -> str:
+    """The name and any parameters given.
+
+    >>> default_label("hedge", {"eta": 0.1, "gradient": True})
+    'hedge(eta=0.1, gradient=true)'
+    """
+
+    def shown(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return f"[{', '.join(map(shown, value))}]"
+        if isinstance(value, bool):
+            return str(value).lower()
+        if hasattr(value, "shape") and value.shape:
+            return shown(value.tolist()) if hasattr(value, "tolist") and value.size <= 10 else "<table>"
+        return value.__name__ if inspect.isroutine(value) or inspect.isclass(value) else str(value)
+
+    listed = ", ".join(f"{key}={shown(value)}" for key, value in parameters.items())
+    return f"{name}({listed})" if listed else name
+
+
+@attrs.frozen(eq=False)
+class Pairing:
+    player: Entrant
+    opponent: Entrant
+    game: Game
+
+
+def settle_game(
+    opponent: Entrant,
+    settings: Mapping[str, Any] | None = None,
+    rounds: int | None = None,
+    folder: Path = Path(),
+    default_rounds: int | None = None,
+) -> Game:
+    """The game that the user's settings and this opponent make. It reads the opponent's files."""
+    plugin, settings = opponent.build(), dict(settings or {})
+    kind = str(settings.pop("kind", plugin.kind)).lower()
+    game_class = registry.games[kind]
+    try:
+        if kind != plugin.kind:
+            raise InputError(f"it plays `{plugin.kind}` games, and the game's kind is `{kind}`")
+        most = plugin.implies().get("rounds")
+        horizons = (rounds, settings.get("rounds"), most, default_rounds)
+        settings["rounds"] = next((horizon for horizon in horizons if horizon is not None), None)
+        if settings["rounds"] is None:
+            raise InputError("`rounds` is missing, and this opponent reads no file that would give it")
+        game = game_class.settle(settings, plugin, folder)
+        if most is not None and game.rounds > most:
+            raise InputError(
+                f"`rounds` is {game.rounds}, but it has only {most}; leave `rounds` out to play all"
+            )
+        if reason := plugin.refuses(game):
+            raise InputError(reason)
+    except InputError as error:
+        raise InputError(f"against {opponent.label!r}: {error}") from None
+    return game
+
+
+def pair(player: Entrant, opponent: Entrant, game: Game) -> Pairing:
+    """Refuse, with the reason, a pairing that cannot work."""
+    plugin = player.build()
+    try:
+        game.admit(plugin, opponent.build())
+        if reason := plugin.refuses(game):
+            raise InputError(reason)
+    except InputError as error:
+        raise InputError(f"{player.label!r} cannot play {opponent.label!r}: {error}") from None
+    return Pairing(player, opponent, game)

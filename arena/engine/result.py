@@ -1,0 +1,67 @@
+"""The summary of a match, as it appears in JSON."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any, Literal, Self
+
+import attrs
+import numpy as np
+
+from arena.engine.watch import finite_or_none
+from arena.guarantees import Verdict
+
+
+def jsonable(value: Any) -> Any:
+    """A value in strict JSON's types. A number that is undefined becomes null."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return finite_or_none(value)
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if value is None or isinstance(value, int | str):
+        return value
+    return str(value) if isinstance(value, PurePath) else f"<{type(value).__name__}>"
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """`loss` is what was drawn, `expected_loss` its mean under the player's distributions, and `regret`
+    is `expected_loss - best_loss`, against the `comparator` named in `game`. `seconds` is playing time.
+
+    A failed match has `error`, and the label and the role of the plugin at fault in `failed_by` and
+    `failed_role`.
+    """
+
+    player: str
+    opponent: str
+    seed: int
+    status: Literal["ok", "failed"] = "ok"
+    reused: bool = False
+    rounds: int
+    loss: float | None = None
+    expected_loss: float | None = None
+    best_loss: float | None = None
+    regret: float | None = None
+    seconds: float | None = None
+    guarantees: list[Verdict] = attrs.field(factory=list)
+    metrics: dict[str, Any] = attrs.field(factory=dict)
+    game: dict[str, Any] = attrs.field(factory=dict)
+    error: str | None = None
+    failed_by: str | None = None
+    failed_role: str | None = None
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the match finished with no guarantee violated."""
+        return self.status == "ok" and all(verdict.status != "violated" for verdict in self.guarantees)
+
+    def to_json(self) -> dict[str, Any]:
+        fields = attrs.asdict(self, recurse=False)
+        return {**fields, "guarantees": [attrs.asdict(verdict, recurse=False) for verdict in self.guarantees]}
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(**{**fields, "guarantees": [Verdict(**verdict) for verdict in fields["guarantees"]]})

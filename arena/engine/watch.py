@@ -1,0 +1,120 @@
+"""Follows one guarantee through a match, a stretch at a time."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from arena.games.history import History
+from arena.guarantees import Guarantee, Status, Verdict
+
+_TOLERANCE = 1e-9  # of max(1, |bound|), since many bounds are attained exactly
+_ROUNDING_A_ROUND = 4e-15  # a sum of t rounded terms can be off by a few units in the last place each
+
+
+def finite_or_none(number: Any) -> float | None:
+    return float(number) if number is not None and math.isfinite(number) else None
+
+
+class Watch:
+    """`unit` turns the plugin's units into the user's, for guarantees whose name ends in "regret"."""
+
+    def __init__(self, guarantee: Guarantee, role: str, unit: float) -> None:
+        self.guarantee, self.role = guarantee, role
+        self.unit = unit if guarantee.name.endswith("regret") else 1.0
+        self.value: Any = math.nan
+        self.bound: Any = math.nan
+        self.used = math.nan
+        self.bad_round: int | None = None
+        self.reason: str | None = None
+
+    def follow(self, history: History) -> np.ndarray:
+        """Check a stretch. Return the bound for each of its rounds, or for as many as the theorem covers."""
+        if self.reason is not None:
+            return np.zeros(0)
+        with np.errstate(all="ignore"):
+            covered = self._rounds_assumed(history)
+            if not covered:
+                return np.zeros(0)
+            values, bounds = self._evaluate(history)
+            values, bounds = values[:covered], bounds[:covered]
+            if self.guarantee.at == "all":
+                self._judge(values, bounds, history.t)
+            elif history.t[covered - 1] == history.game.rounds:
+                self._judge(values[-1:], bounds[-1:], history.t[-1:])
+        if values.ndim > 1:  # of the claims for each action, the one about the best is the one to show
+            leaders = (np.arange(covered), values.argmax(axis=1))
+            values, bounds = values[leaders], bounds[leaders]
+        if self.bad_round is None:
+            self.value, self.bound = values[-1], bounds[-1]
+        return bounds if self.unit == 1 else bounds * self.unit
+
+    def _rounds_assumed(self, history: History) -> int:
+        covered = len(history.t)
+        for words, condition in self.guarantee.assumes.items():
+            truth = np.asarray(condition(history) if callable(condition) else condition, bool)
+            if not truth.all():
+                first = int(truth.reshape(len(truth), -1).all(axis=1).argmin()) if truth.ndim else 0
+                if first < covered:
+                    covered = first
+                    self.reason = words + (f" (false from round {history.t[first]})" if truth.ndim else "")
+        return covered
+
+    def _evaluate(self, history: History) -> tuple[np.ndarray, np.ndarray]:
+        sides = [np.asarray(side, float) for side in self.guarantee.check(history)]
+        if len(sides) != 2 or any(
+            side.ndim > 2 or side.shape[:1] not in ((), history.t.shape) for side in sides
+        ):
+            raise TypeError(f"`{self.guarantee.name}` must give a value and a bound, each with a row a round")
+        if sides[0].shape == sides[1].shape != ():
+            return sides[0], sides[1]
+        values, bounds, _ = np.broadcast_arrays(sides[0].T, sides[1].T, history.t)
+        return values.T, bounds.T
+
+    def _judge(self, values: np.ndarray, bounds: np.ndarray, t: np.ndarray) -> None:
+        lesser, greater = (bounds, values) if self.guarantee.lower else (values, bounds)
+        is_positive = greater.min() > 0
+        share = (
+            (lesser / greater).max()
+            if is_positive
+            else np.where(greater > 0, lesser / greater, -np.inf).max()
+        )
+        self.used = np.fmax(self.used, share)
+        if (is_positive and share <= 1) or self.bad_round is not None:
+            return
+        values, bounds, excess = (
+            array.reshape(len(array), -1) for array in (values, bounds, lesser - greater)
+        )
+        size = np.abs(np.nan_to_num(bounds, posinf=0, neginf=0))
+        allowed = _TOLERANCE * np.maximum(1, size) + _ROUNDING_A_ROUND * t[: len(values), None]
+        is_bad = np.isnan(excess) if self.guarantee.holds != "always" else ~(excess <= allowed)
+        if is_bad.any():
+            place = np.unravel_index(is_bad.argmax(), is_bad.shape)
+            if np.isnan(excess[place]):
+                self.reason = f"the value and the bound are numbers (false from round {t[place[0]]})"
+            else:
+                self.bad_round, self.value, self.bound = int(t[place[0]]), values[place], bounds[place]
+
+    def verdict(self) -> Verdict:
+        guarantee = self.guarantee
+        status: Status = "held" if guarantee.holds == "always" else "undecided"
+        if self.bad_round is not None:
+            status = "violated"
+        elif self.reason is not None:
+            status = "not-applicable"
+        applies = status != "not-applicable"
+        return Verdict(
+            guarantee.name,
+            status,
+            finite_or_none(self.value * self.unit) if applies else None,
+            finite_or_none(self.bound * self.unit) if applies else None,
+            role=self.role,
+            used=finite_or_none(self.used),
+            round=self.bad_round,
+            reason=None if applies else self.reason,
+            holds=guarantee.holds,
+            delta=guarantee.delta if guarantee.holds == "probability" else None,
+            lower=guarantee.lower,
+            statement=guarantee.statement,
+            source=guarantee.source,
+        )

@@ -1,0 +1,124 @@
+"""An `ActionPlayer`'s side of a round, the same in the games `actions` and `prediction`."""
+
+import numpy as np
+
+from arena.games.actions.protocol import ActionPlayer
+from arena.games.context import Context
+from arena.games.seats import MOVE, OBSERVE, PlayerSeat
+from arena.machine import compiled
+from arena.machine.lanes import WIDTH, least, lesser, load, splat, store, total
+from arena.machine.runner import Callee
+from arena.numerics import normalise
+
+_SUM_TOLERANCE = 1e-6  # admits weights computed in single precision
+_ROUNDING = 1e-12
+_BLOCK = 4 * WIDTH
+
+
+class IllegalStrategy(Exception):
+    pass
+
+
+def fault_in(strategy: np.ndarray) -> str:
+    """Why a strategy was refused."""
+    wrong = np.flatnonzero(~(np.isfinite(strategy) & (strategy >= -_ROUNDING)))
+    if len(wrong):
+        return f"it gave action {wrong[0]} the probability {strategy[wrong[0]]}"
+    return f"its probabilities sum to {strategy.sum():.10g}, not 1"
+
+
+def draw(strategy: np.ndarray, uniform: float) -> int:
+    """The first action at which the cumulative probability exceeds a uniform number."""
+    start, below = 0, 0.0
+    while start + _BLOCK < len(strategy):
+        left = load(strategy, start, 0.0) + load(strategy, start + WIDTH, 0.0)
+        right = load(strategy, start + 2 * WIDTH, 0.0) + load(strategy, start + 3 * WIDTH, 0.0)
+        through = below + total(left + right)
+        if through > uniform:
+            break
+        start, below = start + _BLOCK, through
+    action = start
+    for i in range(
+        start, min(start + _BLOCK, len(strategy)) - 1
+    ):  # counts, since a branch here is unpredictable
+        below += strategy[i]
+        action += below <= uniform
+    while strategy[action] == 0:  # rounding carried the count past the last possible action
+        action -= 1
+    return action
+
+
+@compiled
+class ActionSeat(PlayerSeat):
+    def __init__(self, plugin: ActionPlayer, context: Context, actions: int) -> None:
+        super().__init__(plugin, context, actions, actions)
+        self.action = np.zeros(1, np.int64)
+
+    def tell(self) -> None:
+        self.plugin.observe(int(self.action[0]), self.losses)
+
+
+@compiled
+class Chooser:
+    """Asks for the distribution, checks it, draws from it, and gives the feedback.
+
+    `shown` is the opponent's copy. `awake` is empty if no action can sleep. The player sees
+    `low` as 0 and `low + span` as 1.
+    """
+
+    def __init__(
+        self, seat: PlayerSeat, player: Callee, awake: np.ndarray, rows: int, low: float, span: float
+    ) -> None:
+        self.player, self.strategy, self.feedback = player, seat.move, seat.feedback
+        self.action = getattr(seat, "action", np.zeros(1, np.int64))
+        self.shown = np.zeros(len(seat.move))
+        self.uniforms = np.empty(rows)
+        self.awake, self.low, self.span = awake, low, span
+        self.samples = bool(getattr(seat.plugin, "samples", False))
+        self.is_bandit = seat.plugin.feedback == "bandit"
+
+    def choose(self, row: int) -> int:
+        for call in range(1 + self.samples):
+            self.ask()
+            if call == 0:
+                for i in range(0, len(self.shown), WIDTH):
+                    store(self.shown, i, load(self.strategy, i, 0.0))
+        self.action[0] = draw(self.strategy, self.uniforms[row])
+        return self.action[0]
+
+    def ask(self) -> None:
+        self.player.call(MOVE)
+        strategy = self.strategy
+        masses, smallest = splat(0.0), splat(0.0)
+        for i in range(0, len(strategy), WIDTH):
+            probabilities = load(strategy, i, 0.0)
+            masses, smallest = masses + probabilities, lesser(smallest, probabilities)
+        error, negative = abs(total(masses) - 1), -least(smallest)
+        if error <= _ROUNDING and negative == 0 and not len(self.awake):
+            return
+        if not (error <= _SUM_TOLERANCE and negative <= _ROUNDING):
+            raise IllegalStrategy
+        self.keep_to_awake()
+        normalise(strategy, strategy)
+
+    def keep_to_awake(self) -> None:
+        has_mass = False
+        for i in range(len(self.awake)):
+            self.strategy[i] *= self.awake[i]
+            has_mass |= self.strategy[i] > 0
+        if not has_mass:
+            for i in range(len(self.awake)):
+                self.strategy[i] = self.awake[i]
+
+    def teach(self, losses: np.ndarray) -> None:
+        feedback, low, span = self.feedback, self.low, self.span
+        if self.is_bandit:
+            for i in range(0, len(feedback), WIDTH):
+                store(feedback, i, splat(np.nan))
+            feedback[self.action[0]] = (losses[self.action[0]] - low) / span
+        else:
+            is_unit = low == 0 and span == 1
+            for i in range(0, len(feedback), WIDTH):
+                loss = load(losses, i, 0.0)
+                store(feedback, i, loss if is_unit else (loss - low) / span)
+        self.player.call(OBSERVE)

@@ -1,0 +1,134 @@
+"""The plugins and the settings of the game `actions`."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import attrs
+import numpy as np
+
+from arena.errors import InputError
+from arena.games.base import Game, Match, Referee
+from arena.games.context import Context
+from arena.parameters import within
+from arena.plugin import Opponent, Player
+
+MOST_ACTIONS = 10**7
+FEEDBACK = ("bandit", "full")  # from the poorest to the richest
+
+
+class ActionPlayer(Player):
+    """A learner that plays a distribution over actions. It can also play `prediction` over expert advice.
+
+    Traits:
+    - `scale_free`: it takes losses of any size. Other players see them in [0, 1].
+    - `samples`: `act` returns a random draw, not the law of the draw. The engine calls it twice a round
+      and shows the opponent the other draw. The player's bounds then hold in expectation.
+    - `gradient`: over numeric advice it observes the linearised losses, whatever the game says.
+    """
+
+    __slots__ = ()
+    kind = "actions"
+    scale_free: ClassVar[bool] = False
+    samples: ClassVar[bool] = False
+    gradient: bool = False
+
+    def act(self, context: Context) -> np.ndarray:
+        """A distribution over the actions."""
+        raise NotImplementedError("a player must define `act`")
+
+    def observe(self, action: int, losses: np.ndarray) -> None:
+        """Learn from the action that was drawn and the losses. Those that the feedback hides are NaN."""
+
+    def predict(self, context: Context) -> np.ndarray:
+        """The distribution for a held-out item. It must change no state."""
+        return self.act(context)
+
+
+class ActionOpponent(Opponent):
+    """Gives each action a loss, knowing the player's distribution but not this round's draw."""
+
+    __slots__ = ()
+    kind = "actions"
+
+    def context(self) -> Context:
+        """The side information of the coming round."""
+        return Context()
+
+    def respond(self, strategy: np.ndarray) -> np.ndarray:
+        """A loss for each action."""
+        raise NotImplementedError("an opponent must define `respond`")
+
+    def observe(self, action: int) -> None:
+        """Learn which action was drawn."""
+
+
+def _is_interval(instance: Any, field: Any, value: Any) -> None:
+    if isinstance(value, tuple) and not (value[0] < value[1] and math.isfinite(value[1] - value[0])):
+        raise InputError(f"`loss_range` must be [low, high], finite and with low < high, not {list(value)}")
+
+
+@attrs.frozen(kw_only=True)
+class ExpertGame(Game):
+    """The settings shared by the games whose players can be `ActionPlayer`s."""
+
+    actions: int = attrs.field(default=10, validator=within(1, MOST_ACTIONS, "[]"))
+    feedback: str = "full"
+    loss_range: tuple[float, float] | Literal["auto"] | None = attrs.field(
+        default=None, validator=_is_interval
+    )
+
+    @classmethod
+    def settle(cls, settings: Mapping[str, Any], opponent: Opponent, folder: Path) -> Self:
+        game = super().settle(settings, opponent, folder)
+        if game.actions != (implied := opponent.implies().get("actions", game.actions)):
+            raise InputError(
+                f"the game has {game.actions} actions or experts, but the opponent has {implied}"
+            )
+        if game.loss_range == "auto":
+            low, high = opponent.loss_extremes(game) or (0.0, 1.0)
+            game = attrs.evolve(
+                game, loss_range=(float(low), float(high if high > low else low + max(1, abs(low))))
+            )
+        return game
+
+    def admit(self, player: Player, opponent: Opponent) -> None:
+        super().admit(player, opponent)
+        if player.feedback not in FEEDBACK[: FEEDBACK.index(self.feedback) + 1]:
+            raise InputError(
+                f"the player needs {player.feedback} feedback, and the game gives {self.feedback}"
+            )
+        limits = self.limits(player)
+        if limits is None or (extremes := opponent.loss_extremes(self)) is None:
+            return
+        if extremes[0] < limits[0] or extremes[1] > limits[1]:
+            raise InputError(
+                f"the losses run from {extremes[0]:g} to {extremes[1]:g}, outside [{limits[0]:g}, {limits[1]:g}]. "
+                'Under [game], add the line: loss_range = "auto" (or give [low, high]); or use a scale-free player'
+            )
+
+    def limits(self, player: Player) -> tuple[float, float] | None:
+        """The range of losses that this player will see as [0, 1], or None if it takes them as they are."""
+        if not isinstance(player, ActionPlayer):
+            return None
+        if isinstance(self.loss_range, tuple):
+            return self.loss_range
+        return None if player.scale_free else (0.0, 1.0)
+
+
+@attrs.frozen(kw_only=True)
+class ActionGame(ExpertGame):
+    """Each round the player gives a distribution over N actions, and the opponent a loss for each."""
+
+    kind = "actions"
+    columns: ClassVar[Mapping[str, str]] = {"action": "int32"}
+    vector_columns = ("strategy", "losses")
+
+    feedback: Literal["full", "bandit"] = "full"
+    comparator: Literal["best-action"] = "best-action"
+
+    def referee(self, match: Match) -> Referee:
+        from arena.games.actions.referee import ActionReferee  # imports Numba
+
+        return ActionReferee(match)

@@ -1,0 +1,68 @@
+"""What the players and opponents of every game have in common."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from arena.guarantees import Guarantee
+
+
+class Plugin:
+    """Parameters are the arguments of `__init__`. State is made in `start`. Each match has its own instance."""
+
+    __slots__ = ()
+    kind: ClassVar[str]  # the game whose protocol the plugin speaks
+
+    def refuses(self, game: Any) -> str | None:
+        """Why this plugin cannot play this game, if it cannot. Asked before any play."""
+        return None
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        """Make the state. All randomness must come from `rng`, or the match will not repeat."""
+
+    def guarantees(self, game: Any) -> Iterable[Guarantee]:
+        """The theorems to check in this match. Asked after `start`."""
+        return ()
+
+
+class Player(Plugin):
+    """An online learner.
+
+    Traits: `feedback` is the least that it needs; `deterministic` promises that it makes no random choice
+    and that each distribution it returns sits on one action.
+    """
+
+    __slots__ = ()
+    feedback: ClassVar[str] = "full"
+    deterministic: ClassVar[bool] = False
+
+    def trace(self) -> Any:
+        """A number or a vector to record after each round, which guarantees read as `history.trace`."""
+        return None
+
+
+class Opponent(Plugin):
+    """The other side. The trait `oblivious` promises that it ignores what the player does."""
+
+    __slots__ = ()
+    oblivious: ClassVar[bool] = False
+
+    def implies(self) -> Mapping[str, Any]:
+        """Game settings that follow from this opponent, such as `actions`. `rounds` is the most it can play."""
+        return {}
+
+    def facts(self) -> Mapping[str, Any]:
+        """What theorems may assume, as `history.facts`. Asked after `start`.
+
+        The engine reads `means`, the mean loss of each action when rounds are i.i.d., and `names`.
+        """
+        return {}
+
+    def loss_extremes(self, game: Any) -> tuple[float, float] | None:
+        """The least and the greatest loss of an action or expert, if they are known before play."""
+        return None
+
+    def test_items(self) -> Iterable[tuple[Any, Any]]:
+        """Held-out pairs of a context and its outcome, on which the trained player is scored."""
+        return ()

@@ -1,0 +1,1 @@
+"""Checks of plugins and their theorems, for any test suite."""

@@ -1,0 +1,1 @@
+"""Scenarios, their scheduling, and the run on disk."""
