@@ -1,0 +1,38 @@
+"""The built-in plugins. They reach the engine as any other package does: by entry point and public API."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+import arena
+
+
+def _offered(table: str) -> dict[str, str]:
+    """Gather each family's table of names. An algorithm's own module is imported on first use."""
+    families = (f"{__name__}.{found.name}" for found in pkgutil.iter_modules(__path__) if found.ispkg)
+    tables = {family: getattr(importlib.import_module(family), table, {}) for family in families}
+    return {name: f"{family}.{place}" for family, names in tables.items() for name, place in names.items()}
+
+
+@arena.hookimpl
+def arena_players() -> dict[str, str]:
+    return _offered("PLAYERS")
+
+
+@arena.hookimpl
+def arena_opponents() -> dict[str, str]:
+    return _offered("OPPONENTS")
+
+
+@arena.hookimpl
+def arena_games() -> dict[str, Any]:
+    return {
+        "actions": "arena:ActionGame",
+        "prediction": "arena:PredictionGame",
+    }
+
+
+@arena.hookimpl
+def arena_scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in Path(__file__).with_name("scenarios").glob("*.toml")}

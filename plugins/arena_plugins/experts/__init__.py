@@ -1,0 +1,12 @@
+"""Learners that play a distribution over actions or experts, and see every loss."""
+
+PLAYERS = {
+    "adahedge": "adahedge:AdaHedge",
+    "fixed-share": "fixed_share:FixedShare",
+    "follow-the-leader": "follow_the_leader:FollowTheLeader",
+    "follow-the-perturbed-leader": "perturbed_leader:FollowThePerturbedLeader",
+    "hedge": "hedge:Hedge",
+    "ml-poly": "ml_poly:MLPoly",
+    "randomized-weighted-majority": "randomized_majority:RandomizedWeightedMajority",
+    "uniform": "uniform:Uniform",
+}

@@ -1,0 +1,54 @@
+import attrs
+import numpy as np
+
+import arena
+from arena.numerics import flip
+
+
+@arena.compiled
+@attrs.define
+class PerfectExpert(arena.PredictionOpponent):
+    """Every expert's advice is a fair coin flip, and the outcome is that of one expert, chosen in secret.
+
+    Labels are -1 and 1 under the zero-one loss, and 0 and 1 under the others.
+
+    >>> arena.play("halving", PerfectExpert()).best_loss
+    0.0
+    """
+
+    oblivious = True
+
+    secret: int = attrs.field(init=False, repr=False)
+    no: float = attrs.field(init=False, repr=False)
+    halves: np.ndarray = attrs.field(init=False, repr=False)
+    advice: np.ndarray = attrs.field(init=False, repr=False)
+    rng: np.random.Generator = attrs.field(init=False, repr=False)
+
+    def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
+        self.secret, self.no, self.rng = int(rng.integers(game.experts)), game.labels[0], rng
+        self.halves, self.advice = np.full(game.experts, 0.5), np.empty(game.experts)
+
+    def context(self) -> arena.Context:
+        advice = flip(self.halves, self.rng, self.advice)
+        for i in range(len(advice)):
+            advice[i] += (1 - advice[i]) * self.no
+        return arena.Context(advice=advice)
+
+    def respond(self, prediction: float) -> float:
+        return self.advice[self.secret]
+
+
+@arena.compiled
+@attrs.define
+class NoisyExpert(PerfectExpert):
+    """As `perfect-expert`, but the outcome is flipped with probability `noise`.
+
+    >>> round(arena.play("hedge", NoisyExpert(noise=0.2), rounds=10_000).best_loss / 10_000, 1)
+    0.2
+    """
+
+    noise: float = attrs.field(default=0.1, validator=arena.within(0, 1, "[]"))
+
+    def respond(self, prediction: float) -> float:
+        label = self.advice[self.secret]
+        return 1 + self.no - label if self.rng.random() < self.noise else label
