@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from arena import numerics as numerics
     from arena import readers as readers
+    from arena.engine.pairing import make_player as make_player
     from arena.engine.play import play as play
     from arena.errors import InputError as InputError
     from arena.errors import MatchError as MatchError
@@ -45,6 +46,7 @@ _HOMES = {
     "RegretBound": "guarantees",
     "compiled": "machine",
     "hookimpl": "registry",
+    "make_player": "engine.pairing",
     "opponents": "registry",
     "play": "engine.play",
     "players": "registry",

@@ -6,6 +6,7 @@ import inspect
 import math
 import numbers
 import os
+import re
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
@@ -88,6 +89,8 @@ def convert(value: Any, hint: Any, folder: Path) -> Any:
 def _convert_union(value: Any, choices: tuple[Any, ...], folder: Path) -> Any:
     if Path in choices and isinstance(value, str) and os.path.isfile(folder / value):  # noqa: PTH113 (never raises)
         return convert(value, Path, folder)
+    if Path in choices and isinstance(value, str) and re.search(r"\.py(:\w+)?$", value):
+        return str(convert(value, Path, folder))  # "file.py:Class" names a plugin
     for choice in sorted(choices, key=lambda choice: choice is not type(value)):
         with contextlib.suppress(TypeError):
             return convert(value, choice, folder)

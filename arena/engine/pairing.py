@@ -80,6 +80,20 @@ class Entrant:
         return plugin
 
 
+def make_player(reference: Any, /, **parameters: Any) -> Any:
+    """A fresh player, not yet started, from a name, "file.py:Class", a class or an instance.
+
+    It is for plugins that hold another. Annotate the parameter that takes the reference as
+    `str | Path | arena.ActionPlayer`, and a file in it is found from the scenario's folder.
+
+    >>> make_player("hedge", eta=0.1).eta
+    0.1
+    """
+    return Entrant.of(
+        "player", str(reference) if isinstance(reference, Path) else reference, parameters
+    ).build()
+
+
 def _is_default(value: Any, field: Any) -> bool:
     return value is field.default or (isinstance(value, int | float | str) and value == field.default)
 

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import attrs
+import pytest
+
+import arena
+from arena.engine.pairing import Entrant
+
+
+@attrs.define
+class Holder(arena.ActionOpponent):
+    player: str | Path | arena.ActionPlayer
+
+
+@pytest.mark.parametrize("reference", ["mine.py", "mine.py:Mine"])
+def test_a_held_players_file_is_found_from_the_scenarios_folder(tmp_path, reference):
+    (tmp_path / "mine.py").write_text("import arena\nclass Mine(arena.ActionPlayer): pass")
+    holder = Entrant.of("opponent", Holder, {"player": reference}, folder=tmp_path).build()
+    assert type(arena.make_player(holder.player)).__name__ == "Mine"
+
+
+def test_an_instance_is_copied_and_takes_further_parameters():
+    original = arena.players["hedge"](eta=0.5)
+    assert arena.make_player(original) is not original
+    assert (arena.make_player(original, eta=0.25).eta, original.eta) == (0.25, 0.5)
+
+
+def test_a_wrong_parameter_is_bad_input():
+    with pytest.raises(arena.InputError, match="did you mean 'eta'"):
+        arena.make_player("hedge", etta=1)
