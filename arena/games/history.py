@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from arena.games.hindsight import best_swap_losses
+
 
 class VectorsWanted(Exception):
     """A guarantee asked for per-action figures after the referee had stopped recording them."""
@@ -134,3 +136,18 @@ class ExpertHistory(History):
     def action_losses(self) -> np.ndarray:
         """L_i, each action's loss."""
         return self.expected_loss[:, None] - self.action_regrets
+
+    @property
+    def swap_regret(self) -> np.ndarray:
+        """The regret against the best way to replace each action by another. Read it in every stretch."""
+        strategies = self.strategies
+        first, totals, regret = self.carried.get("swap_regret") or (
+            0,
+            np.zeros(strategies.shape[1:] * 2),
+            None,
+        )
+        if first != self.t[0]:
+            # Measured from the player's own loss, the totals stay small and so precise.
+            regret = -best_swap_losses(strategies, -self.round_regrets, totals)
+            self.carried["swap_regret"] = (self.t[0], totals, regret)
+        return regret

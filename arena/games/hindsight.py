@@ -1,0 +1,27 @@
+"""The least loss in hindsight, after each round, within classes richer than the fixed actions.
+
+Each function takes a stretch of rounds, a row a round, and updates the totals that it is given.
+"""
+
+import numpy as np
+
+from arena.machine import compiled
+from arena.numerics import argmin
+
+
+@compiled
+def best_swap_losses(strategies: np.ndarray, losses: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Σ_i min_j G_ij, where `totals` is G_ij = Σ p_i ℓ_j: the loss had each action been replaced by another.
+
+    >>> best_swap_losses(np.eye(2), np.eye(2), np.zeros((2, 2)))
+    array([0., 0.])
+    """
+    best = np.zeros(len(losses))
+    for row in range(len(losses)):
+        loss = losses[row]
+        for i in range(len(totals)):
+            replacements, weight = totals[i], strategies[row, i]
+            for j in range(len(replacements)):
+                replacements[j] += weight * loss[j]
+            best[row] += replacements[argmin(replacements)]
+    return best
