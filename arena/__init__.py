@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from arena import numerics as numerics
     from arena import readers as readers
+    from arena.engine.model import load as load
     from arena.engine.pairing import make_player as make_player
     from arena.engine.play import play as play
     from arena.errors import InputError as InputError
@@ -47,6 +48,7 @@ _HOMES = {
     "compiled": "machine",
     "hookimpl": "registry",
     "make_player": "engine.pairing",
+    "load": "engine.model",
     "opponents": "registry",
     "play": "engine.play",
     "players": "registry",

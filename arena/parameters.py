@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from arena import datasets
 from arena.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -75,6 +76,8 @@ def convert(value: Any, hint: Any, folder: Path) -> Any:
         raise TypeError
     if hint in (float, int):
         return _convert_number(value, hint)
+    if hint is Path and datasets.is_named(value):
+        return datasets.locate(value)
     if hint is Path:
         return (folder / Path(value).expanduser()).absolute()
     if np.ndarray in (hint, origin):
@@ -87,6 +90,8 @@ def convert(value: Any, hint: Any, folder: Path) -> Any:
 
 
 def _convert_union(value: Any, choices: tuple[Any, ...], folder: Path) -> Any:
+    if Path in choices and datasets.is_named(value):
+        return datasets.locate(value)
     if Path in choices and isinstance(value, str) and os.path.isfile(folder / value):  # noqa: PTH113 (never raises)
         return convert(value, Path, folder)
     if Path in choices and isinstance(value, str) and re.search(r"\.py(:\w+)?$", value):

@@ -1,10 +1,11 @@
 """What the players and opponents of every game have in common."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
+from arena.errors import InputError
 from arena.guarantees import Guarantee
 
 
@@ -66,3 +67,20 @@ class Opponent(Plugin):
     def test_items(self) -> Iterable[tuple[Any, Any]]:
         """Held-out pairs of a context and its outcome, on which the trained player is scored."""
         return ()
+
+    def encoding(self) -> Mapping[str, Any]:
+        """What is needed to read new data as this match's was read, such as a vocabulary.
+
+        It is saved with a trained player, so it holds only numbers, text, arrays, lists and dicts.
+        """
+        return {}
+
+    @classmethod
+    def apply(cls, model: Any, source: Any) -> Sequence[Any]:
+        """The predictions of `model.player` for each item of new data, read by `model.encoding`."""
+        raise InputError("its opponent reads no data; give contexts to `model.player.predict` in Python")
+
+    @classmethod
+    def render(cls, model: Any, source: Any, predictions: Sequence[Any]) -> str:
+        """What `arena predict` writes: by default, a prediction a line."""
+        return "".join(f"{prediction}\n" for prediction in predictions)

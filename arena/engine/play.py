@@ -9,7 +9,7 @@ import attrs
 
 from arena.engine.log import Level, Rows, schema, to_table
 from arena.engine.match import play_match
-from arena.engine.pairing import Entrant, pair, settle_game
+from arena.engine.pairing import Entrant, Pairing, pair, settle_game
 from arena.engine.result import Result
 from arena.errors import InputError
 from arena.games.base import Game
@@ -32,6 +32,7 @@ class PlayedMatch:
     game: Game
     _level: Level
     _rows: list[Rows]
+    _pairing: Pairing
 
     def __getattr__(self, name: str) -> Any:
         if name not in attrs.fields_dict(Result):
@@ -50,6 +51,12 @@ class PlayedMatch:
             self.result.seed,
         )
         return pa.concat_tables(to_table(rows, *names) for rows in self._rows)
+
+    def save(self, path: str | Path) -> None:
+        """Write the trained player to a file, which `arena.load` and `arena predict` read."""
+        from arena.engine.model import save
+
+        save(path, self._pairing, self.player, self.opponent)
 
     def __repr__(self) -> str:
         result = self.result
@@ -86,7 +93,9 @@ def play(
     pairing = pair(*entrants, settle_game(entrants[1], game, rounds, default_rounds=DEFAULT_ROUNDS))
     rows: list[Rows] = []
     played = play_match(pairing, options["seed"], log=options["log"], compile=compile, sink=rows.append)
-    return PlayedMatch(played.result, played.player, played.opponent, pairing.game, options["log"], rows)
+    return PlayedMatch(
+        played.result, played.player, played.opponent, pairing.game, options["log"], rows, pairing
+    )
 
 
 def _options(seed: int, log: Level) -> None:
