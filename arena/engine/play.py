@@ -44,12 +44,8 @@ class PlayedMatch:
         """The per-round log, as an Arrow table."""
         import pyarrow as pa
 
-        names = (
-            schema(self.game.__class__, self._level),
-            self.result.player,
-            self.result.opponent,
-            self.result.seed,
-        )
+        game_class: Any = type(self.game)
+        names = (schema(game_class, self._level), self.result.player, self.result.opponent, self.result.seed)
         return pa.concat_tables(to_table(rows, *names) for rows in self._rows)
 
     def save(self, path: str | Path) -> None:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from arena.machine import compiled
-from arena.machine.kernels import maximum, minimum
-from arena.machine.lanes import WIDTH, greater, greatest, least, lesser, load, splat, store
+from arena.machine.kernels import common_length, maximum, minimum
+from arena.machine.lanes import greater, greatest, least, lesser, load, splat, store
+from arena.machine.strips import strips
 from arena.numerics import dot
 
 _VECTOR_CELLS = 2**17  # a stretch with vectors holds this many of each, to stay in the processor's cache
@@ -51,7 +52,8 @@ class Ledger:
         # Regrets are summed apart from losses: the difference of two large totals rounds too coarsely
         # for a bound that is attained exactly.
         best, worst = splat(np.inf), splat(-np.inf)
-        for i in range(0, len(totals), WIDTH):
+        common_length(totals, regrets)
+        for i in strips(common_length(totals, losses)):
             loss = load(losses, i, np.inf)
             total, regret = load(totals, i, 0.0) + loss, load(regrets, i, 0.0) + (expected - loss)
             store(totals, i, total)

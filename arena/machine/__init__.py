@@ -3,7 +3,6 @@
 import functools
 import inspect
 import time
-from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -47,7 +46,7 @@ def compiled(definition: T) -> T:
 
 
 def is_compiled(cls: type) -> bool:
-    return "__arena_compiled__" in vars(cls)
+    return "__arena_compiled__" in cls.__dict__
 
 
 @functools.cache
@@ -56,8 +55,8 @@ def _slots(cls: type) -> tuple[str, ...]:
     return tuple(name for name, member in members if inspect.ismemberdescriptor(member))
 
 
-def held_by(instance: Any) -> Iterator[object]:
+def held_by(instance: Any) -> list[object]:
     """The values of an object's fields, with lists opened to their first item."""
-    for name in (*_slots(instance.__class__), *getattr(instance, "__dict__", ())):
-        value = getattr(instance, name, None)
-        yield value[0] if isinstance(value, list) and value else value
+    values = [getattr(instance, name, None) for name in _slots(instance.__class__)]
+    values += getattr(instance, "__dict__", {}).values()
+    return [value[0] if type(value) is list and value else value for value in values]

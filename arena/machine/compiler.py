@@ -12,6 +12,7 @@ from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import caching, errors
 
 from arena.machine import CompileError, clock, translate
@@ -19,7 +20,8 @@ from arena.machine.survey import digest, survey
 
 _logger = logging.getLogger("arena")
 _NOT_THE_USERS = (str(Path(__file__).parents[1]) + "/", str(Path(numba.__file__).parent) + "/")
-_results: dict[str, Any] = {}
+_array_types: dict[tuple[Any, ...], Any] = {}
+_results: dict[tuple[str, ...], Any] = {}
 
 
 class _Cache(caching.FunctionCache):
@@ -44,14 +46,15 @@ def compile_function(function: FunctionType, signature: tuple[Any, ...], key: st
     Each result has cache files of its own: two processes that add different signatures to one of
     Numba's index files can each overwrite the other's machine code.
     """
-    name = f"{function.__name__}_{digest(key, [kind.name for kind in signature], translate.MACHINE_DIGEST)}"
-    if name not in _results:
+    identity = (key, *(kind.name for kind in signature))
+    if identity not in _results:
         started = time.perf_counter()
-        _results[name] = _compile(function, signature, name, title)
+        name = f"{function.__name__}_{digest(identity, translate.MACHINE_DIGEST)}"
+        _results[identity] = _compile(function, signature, name, title)
         clock.compiling += time.perf_counter() - started
-    if isinstance(_results[name], str):
-        raise CompileError(_results[name])
-    return _results[name]
+    if isinstance(_results[identity], str):
+        raise CompileError(_results[identity])
+    return _results[identity]
 
 
 def _compile(function: FunctionType, signature: tuple[Any, ...], name: str, title: str) -> Any:
@@ -91,10 +94,20 @@ def _explain(error: Exception, title: str) -> str:
     )
 
 
+def type_of(value: Any) -> Any:
+    """`numba.typeof`, which takes several microseconds, remembered for arrays."""
+    if type(value) is not np.ndarray:
+        return numba.typeof(value)
+    key = (value.dtype, value.ndim, value.flags.num)
+    if key not in _array_types:
+        _array_types[key] = numba.typeof(value)
+    return _array_types[key]
+
+
 def call_function(function: FunctionType, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     if keywords or len(arguments) != function.__code__.co_argcount:
         bound = inspect.signature(function).bind(*arguments, **keywords)
         bound.apply_defaults()
         arguments = bound.args
-    signature = tuple(numba.typeof(argument) for argument in arguments)
+    signature = tuple(map(type_of, arguments))
     return compile_function(function, signature, survey(function).digest, "").entry_point(*arguments)

@@ -10,11 +10,10 @@ from numba.core import errors, types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from arena.machine.compiler import compile_function
+from arena.machine.compiler import compile_function, type_of
 
 SCALAR_FORMATS = {types.float64: "d", types.int64: "q", types.boolean: "?7x"}
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
-_array_kinds: dict[tuple[Any, ...], Any] = {}
 
 
 class Unusable(Exception):
@@ -45,21 +44,16 @@ def first_value(hint: Any) -> Any:
 
 def typed(value: Any, hint: Any) -> tuple[Any, Any]:
     """A value as compiled code holds it, and its Numba type."""
-    if isinstance(value, np.number | np.bool_):
+    if isinstance(value, np.generic):
         value = value.item()
     if type(value) is int and (hint is float or hint == float | None):
         value = float(value)  # or `self.total = 0` would make the field an integer
     if type(value) in _SCALARS:
         return value, _SCALARS[type(value)]
     try:
-        if type(value) is np.ndarray:
-            key = (value.dtype, value.ndim, value.flags.num)
-            if key not in _array_kinds:
-                _array_kinds[key] = numba.typeof(value)
-            return value, _array_kinds[key]
         if isinstance(value, list):
             value = _typed_list(value, hint)
-        return value, numba.typeof(value)
+        return value, type_of(value)
     except (ValueError, TypeError, errors.NumbaError):
         raise Unusable(f"holds a {type(value).__name__}, which compiled code cannot use") from None
 

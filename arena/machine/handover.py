@@ -6,7 +6,7 @@ import numpy as np
 from numba.core import errors, types
 from numba.extending import overload
 
-from arena.machine.lanes import WIDTH, load, store
+from arena.machine import kernels, translate
 
 
 class WrongShape(Exception):
@@ -40,6 +40,8 @@ def hand_over(out: np.ndarray, value: Any) -> None:
 
 @overload(hand_over, jit_options={"forceinline": True, "boundscheck": False}, strict=False)
 def _hand_over(out: Any, value: Any) -> Any:
+    copy = translate.helper(kernels.copy)  # type: ignore[arg-type]
+
     def nothing(out: np.ndarray, value: None) -> None:
         if out.size:
             raise WrongShape("None", out.shape)
@@ -52,8 +54,7 @@ def _hand_over(out: Any, value: Any) -> Any:
     def vector(out: np.ndarray, value: np.ndarray) -> None:
         if len(value) != len(out):
             raise WrongShape(value.shape, out.shape)
-        for i in range(0, len(out), WIDTH):
-            store(out, i, load(value, i, 0.0))
+        copy(value, out)
 
     def array(out: np.ndarray, value: np.ndarray) -> None:
         if value.shape != out.shape:

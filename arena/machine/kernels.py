@@ -1,5 +1,6 @@
 """The machine forms of `arena.numerics`: what compiled code runs in place of each NumPy body."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,8 +19,9 @@ from arena.machine.lanes import (
     store,
     total,
 )
+from arena.machine.strips import strips
 from arena.numerics import vectors
-from arena.numerics.vectors import STEEPEST_RATE
+from arena.numerics.vectors import GENTLEST_RATE, STEEPEST_RATE
 
 FORMS: dict[Callable[..., Any], Callable[..., Any]] = {}
 
@@ -35,22 +37,27 @@ def common_length(left: np.ndarray, right: np.ndarray) -> int:
     return len(left)
 
 
+def copy(source: np.ndarray, out: np.ndarray) -> None:
+    for i in strips(common_length(source, out)):
+        store(out, i, load(source, i, 0.0))
+
+
 def minimum(values: np.ndarray) -> float:
     smallest = splat(np.inf)
-    for i in range(0, len(values), WIDTH):
+    for i in strips(len(values)):
         smallest = lesser(smallest, load(values, i, np.inf))
     return least(smallest)
 
 
 def maximum(values: np.ndarray) -> float:
     largest = splat(-np.inf)
-    for i in range(0, len(values), WIDTH):
+    for i in strips(len(values)):
         largest = greater(largest, load(values, i, -np.inf))
     return greatest(largest)
 
 
 def index_of(values: np.ndarray, wanted: float) -> int:
-    for i in range(0, len(values), WIDTH):
+    for i in strips(len(values)):
         lane = first_equal(load(values, i, np.nan), wanted)
         if lane < WIDTH:
             return i + lane
@@ -59,14 +66,18 @@ def index_of(values: np.ndarray, wanted: float) -> int:
 
 @_machine_form
 def softmax(scores: np.ndarray, rate: float, out: np.ndarray) -> np.ndarray:
-    best = maximum(scores) if rate > 0 else minimum(scores)
-    rate = max(-STEEPEST_RATE, min(rate, STEEPEST_RATE)) if rate == rate else rate
+    best, worst = (maximum(scores), -np.inf) if rate > 0 else (minimum(scores), np.inf)
+    if abs(rate) > STEEPEST_RATE:
+        rate = math.copysign(STEEPEST_RATE, rate)
+    elif rate == 0:
+        rate = -GENTLEST_RATE
     mass = splat(0.0)
-    for i in range(0, common_length(scores, out), WIDTH):
-        store(out, i, exp((load(scores, i, best) - best) * rate))
-        mass += load(out, i, 0.0)
+    for i in strips(common_length(scores, out)):
+        weights = exp((load(scores, i, worst) - best) * rate)
+        store(out, i, weights)
+        mass += weights
     share = 1 / total(mass)
-    for i in range(0, len(out), WIDTH):
+    for i in strips(len(out)):
         store(out, i, load(out, i, 0.0) * share)
     return out
 
@@ -74,17 +85,17 @@ def softmax(scores: np.ndarray, rate: float, out: np.ndarray) -> np.ndarray:
 @_machine_form
 def normalise(weights: np.ndarray, out: np.ndarray) -> np.ndarray:
     masses = splat(0.0)
-    for i in range(0, common_length(weights, out), WIDTH):
+    for i in strips(common_length(weights, out)):
         masses += greater(load(weights, i, 0.0), 0.0)
     mass = total(masses)
-    for i in range(0, len(out), WIDTH):
+    for i in strips(len(out)):
         store(out, i, splat(1 / len(out)) if mass == 0 else greater(load(weights, i, 0.0), 0.0) / mass)
     return out
 
 
 @_machine_form
 def one_hot(index: int, out: np.ndarray) -> np.ndarray:
-    for i in range(0, len(out), WIDTH):
+    for i in strips(len(out)):
         store(out, i, splat(0.0))
     out[index] = 1.0
     return out
@@ -93,7 +104,7 @@ def one_hot(index: int, out: np.ndarray) -> np.ndarray:
 @_machine_form
 def add(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
     common_length(left, right)
-    for i in range(0, common_length(left, out), WIDTH):
+    for i in strips(common_length(left, out)):
         store(out, i, load(left, i, 0.0) + load(right, i, 0.0))
     return out
 
@@ -117,7 +128,7 @@ def flip(chances: np.ndarray, rng: np.random.Generator, out: np.ndarray) -> np.n
 @_machine_form
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     products = splat(0.0)
-    for i in range(0, common_length(left, right), WIDTH):
+    for i in strips(common_length(left, right)):
         products += load(left, i, 0.0) * load(right, i, 0.0)
     return total(products)
 

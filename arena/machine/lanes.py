@@ -99,62 +99,92 @@ def splat(typing_context: Any, number: Any) -> Any:
 
 @intrinsic
 def first_equal(typing_context: Any, vector: Any, number: Any) -> Any:
-    """The first lane that equals a number, or WIDTH."""
+    """The first lane that equals a number; if none does, more than WIDTH."""
 
     def emit(builder: Any, vector: Any, number: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("==", vector, number), ir.IntType(WIDTH))
-        return builder.zext(builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
+        return builder.cttz(builder.zext(bits, cgutils.intp_t), cgutils.false_bit)
 
     return types.intp(vector, number), _lowering(emit)
 
 
+# 1 / ln 2; a shift that rounds to a whole number; -ln 2 in two parts; where e^x turns subnormal; 1 / k!
+_EXP_CONSTANTS = [1 / math.log(2), 1.5 * 2**52 + 1023, -0.6931471803691238, -1.9082149292705877e-10, -708.0]
+_EXP_CONSTANTS += [1 / math.factorial(degree) for degree in range(13)]
+
+
+def _exp_constants(builder: Any) -> list[Any]:
+    """Read from one table that LLVM takes to be variable. As literals, each would cost three instructions."""
+    name, kind = "arena_exp_constants", ir.ArrayType(_VECTOR, len(_EXP_CONSTANTS))
+    table = builder.module.globals.get(name)
+    if table is None:
+        table = ir.GlobalVariable(builder.module, kind, name)
+        table.initializer, table.linkage, table.align = (
+            kind([_VECTOR(c) for c in _EXP_CONSTANTS]),
+            "linkonce",
+            32,
+        )
+    return [builder.load(builder.gep(table, [_LANE(0), _LANE(i)]), align=8) for i in range(kind.count)]
+
+
 @intrinsic
 def exp(typing_context: Any, vector: Any) -> Any:
-    """e^x for x <= 0, to about one unit in the last place; 0 below e^-708, where doubles turn subnormal."""
+    """e^x for x <= 0, to a few units in the last place; 0 below e^-708."""
 
     def emit(builder: Any, x: Any) -> Any:
-        fused = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{WIDTH}f64"
-        )
-
-        def multiply_add(*terms: Any) -> Any:
-            return builder.call(fused, [_VECTOR(term) if isinstance(term, float) else term for term in terms])
-
-        # x = k ln 2 + r with |r| <= ln 2 / 2. Adding 1.5 * 2^52 leaves k in the low bits.
-        shifted = multiply_add(x, 1 / math.log(2), 1.5 * 2**52 + 1023)
-        k = builder.fsub(shifted, _VECTOR(1.5 * 2**52 + 1023))
-        r = multiply_add(k, -1.9082149292705877e-10, multiply_add(k, -0.6931471803691238, x))
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f64")
+        log2_e, shift, ln2_high, ln2_low, lowest, *terms = _exp_constants(builder)
+        # x = k ln 2 + r with |r| <= ln 2 / 2. The shift leaves the exponent of 2^k in the low bits.
+        shifted = builder.call(fused, [x, log2_e, shift])
+        k = builder.fsub(shifted, shift)
+        r = builder.call(fused, [k, ln2_low, builder.call(fused, [k, ln2_high, x])])
         # Taylor's series, its terms joined in pairs (Estrin's scheme) to shorten the chain of waits.
-        terms: list[Any] = [1 / math.factorial(degree) for degree in range(14)]
         while len(terms) > 1:
-            paired = [multiply_add(high, r, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            paired = [builder.call(fused, [high, r, low]) for low, high in pairs]
             terms, r = paired + terms[2 * len(paired) :], builder.fmul(r, r)
         power = builder.bitcast(builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS(52)), _VECTOR)
-        underflows = builder.fcmp_ordered("<", x, _VECTOR(-708.0))
-        return builder.select(underflows, _VECTOR(0.0), builder.fmul(terms[0], power))
+        return builder.select(
+            builder.fcmp_ordered("<", x, lowest), _VECTOR(0.0), builder.fmul(terms[0], power)
+        )
 
     return LANES(vector), _lowering(emit)
 
 
-def _access(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> tuple[Any, Any, Any]:
-    """Whether four whole floats lie at `start`, a pointer to them, and a way to reach each lane singly."""
-    array = context.make_array(kind)(context, builder, value)
-    length = builder.extract_value(array.shape, 0)
-    is_whole = builder.icmp_signed("<=", builder.add(start, start.type(WIDTH)), length)
-    if (kind.dtype, kind.layout) != (types.float64, "C"):
-        is_whole = cgutils.false_bit
-
-    def lane(offset: int) -> tuple[Any, Any]:
-        index = builder.add(start, start.type(offset))
-        is_inside = builder.icmp_signed("<", index, length)
-        index = builder.select(is_inside, index, builder.sub(length, start.type(1)))
-        return is_inside, cgutils.get_item_pointer(context, builder, kind, array, [index])
-
-    return is_whole, builder.bitcast(builder.gep(array.data, [start]), _VECTOR.as_pointer()), lane
-
-
 def _is_vector(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.ndim == 1
+
+
+def _is_dense(kind: Any) -> bool:
+    return (kind.dtype, kind.layout) == (types.float64, "C")
+
+
+class _Access:
+    """The items of an array from `start` on."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any, start: Any) -> None:
+        self.context, self.builder, self.kind, self.start = context, builder, kind, start
+        self.array = context.make_array(kind)(context, builder, value)
+        self.left = builder.sub(builder.extract_value(self.array.shape, 0), start)
+        self.is_whole = builder.icmp_signed(">=", self.left, start.type(WIDTH))
+        self.pointer = builder.bitcast(builder.gep(self.array.data, [start]), _VECTOR.as_pointer())
+
+    def inside(self) -> Any:
+        counts = self.builder.insert_element(_INTEGERS(None), self.left, _LANE(0))
+        return self.builder.icmp_signed(
+            "<", _INTEGERS(list(range(WIDTH))), _shuffled(self.builder, counts, [0] * WIDTH)
+        )
+
+    def item(self, lane: int) -> Any:
+        """A pointer to one lane's item, or to the last item if the array ends before it."""
+        builder, offset = self.builder, self.left.type(lane)
+        if lane:
+            last = builder.sub(self.left, self.left.type(1))
+            offset = builder.select(builder.icmp_signed("<", offset, last), offset, last)
+        return cgutils.get_item_pointer(
+            self.context, builder, self.kind, self.array, [builder.add(self.start, offset)]
+        )
 
 
 @intrinsic
@@ -162,21 +192,26 @@ def load(typing_context: Any, array: Any, start: Any, fill: Any) -> Any:
     """array[start : start + 4], with `fill` past its end. The caller sees to 0 <= start < len(array)."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        is_whole, pointer, lane = _access(context, builder, array, values[0], values[1])
+        access = _Access(context, builder, array, *values[:2])
+        fill = vector = _widened(context, builder, types.float64, values[2])
+        if not _is_dense(array):
+            for lane in range(WIDTH):
+                item = context.unpack_value(builder, array.dtype, access.item(lane))
+                vector = builder.insert_element(
+                    vector, context.cast(builder, item, array.dtype, types.float64), _LANE(lane)
+                )
+            return builder.select(access.inside(), vector, fill)
         result = cgutils.alloca_once(builder, _VECTOR)
-        with builder.if_else(is_whole, likely=True) as (whole, singly):
+        with builder.if_else(access.is_whole) as (whole, tail):
             with whole:
-                builder.store(builder.load(pointer, align=8), result)
-            with singly:
-                vector = _VECTOR(None)
-                for offset in range(WIDTH):
-                    is_inside, place = lane(offset)
-                    item = context.unpack_value(builder, array.dtype, place)
-                    item = builder.select(
-                        is_inside, context.cast(builder, item, array.dtype, types.float64), values[2]
-                    )
-                    vector = builder.insert_element(vector, item, _LANE(offset))
-                builder.store(vector, result)
+                builder.store(builder.load(access.pointer, align=8), result)
+            with tail:
+                arguments = [access.pointer, _LANE(8), access.inside(), fill]
+                kind = ir.FunctionType(_VECTOR, [argument.type for argument in arguments])
+                masked = cgutils.get_or_insert_function(
+                    builder.module, kind, f"llvm.masked.load.v{WIDTH}f64.p0"
+                )
+                builder.store(builder.call(masked, arguments), result)
         return builder.load(result)
 
     return (LANES(array, types.intp, types.float64), generate) if _is_vector(array) else None
@@ -187,14 +222,15 @@ def store(typing_context: Any, array: Any, start: Any, vector: Any) -> Any:
     """array[start : start + 4] = vector, as far as the array goes. The same duty as for `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        is_whole, pointer, lane = _access(context, builder, array, values[0], values[1])
-        with builder.if_else(is_whole, likely=True) as (whole, singly):
+        access = _Access(context, builder, array, *values[:2])
+        with builder.if_else(access.is_whole if _is_dense(array) else cgutils.false_bit) as (whole, singly):
             with whole:
-                builder.store(values[2], pointer, align=8)
+                builder.store(values[2], access.pointer, align=8)
             with singly:
                 # Lanes past the end land on the last item, and its own lane then overwrites them.
-                for offset in reversed(range(WIDTH)):
-                    builder.store(builder.extract_element(values[2], _LANE(offset)), lane(offset)[1])
+                # A masked store would be slower on AMD's processors.
+                for lane in reversed(range(WIDTH - _is_dense(array))):
+                    builder.store(builder.extract_element(values[2], _LANE(lane)), access.item(lane))
         return context.get_dummy_value()
 
     is_writable = _is_vector(array) and array.mutable and array.dtype == types.float64

@@ -9,30 +9,58 @@ import numpy as np
 from numba.core import types
 
 from arena.machine import fields, held_by, is_compiled, record
-from arena.machine.survey import MISSING, Survey, digest, method_named
-
-_records: dict[tuple[Any, ...], record.Record] = {}
+from arena.machine.survey import MISSING, Survey, digest, method_named, survey
 
 
-def classes_within(instance: object, found: dict[int, type] | None = None) -> frozenset[type]:
-    """The class of an object, and those of the compiled objects that it holds."""
-    found = {} if found is None else found
-    found[id(instance)] = type(instance)
-    for value in held_by(instance):
-        if is_compiled(type(value)) and id(value) not in found:
-            classes_within(value, found)
-    return frozenset(found.values())
+class _Layout:
+    """How objects with these field types lie in memory. Worked out once, since every match needs it."""
+
+    def __init__(self, cls: type, program: Survey, kinds: dict[str, Any], unusable: dict[str, str]) -> None:
+        self.arrays = {name for name, kind in kinds.items() if isinstance(kind, types.Array)}
+        self.owned: list[str] = []  # fields that only Numba knows how to write and read
+        self.assigned_arrays: list[str] = []
+        self.assigned_scalars: list[tuple[str, struct.Struct, int]] = []
+        places, formats = {}, "="
+        for name, kind in kinds.items():
+            offset, is_assigned = struct.calcsize(formats), name in program.assigned
+            places[name] = (kind, offset, is_assigned)
+            if name in self.arrays:
+                formats += f"{fields.words_in(kind)}q"
+                if is_assigned and not isinstance(kind.dtype, record.Record):
+                    self.assigned_arrays.append(name)
+            elif isinstance(kind, record.Record):
+                formats += "q"
+            elif kind in fields.SCALAR_FORMATS:
+                formats += fields.SCALAR_FORMATS[kind]
+                if is_assigned:
+                    self.assigned_scalars.append(
+                        (name, struct.Struct("=" + fields.SCALAR_FORMATS[kind]), offset)
+                    )
+            else:
+                formats += f"{8 * fields.words_in(kind)}x"
+                self.owned.append(name)
+        self.struct = struct.Struct(formats + "8x")
+        identity = digest(
+            program.digest, cls.__qualname__, [(name, kind.name) for name, kind in kinds.items()]
+        )
+        self.kind = record.Record(f"{cls.__name__}#{identity}", places)
+        self.kinds = kinds  # their ids are in this layout's key, so they must live as long
+        record.classes[self.kind.name], record.unusable_fields[self.kind.name] = cls, unusable
+
+
+_layouts: dict[tuple[Any, ...], _Layout] = {}
 
 
 @functools.cache
-def _declared_fields(cls: type, program: Survey) -> frozenset[str]:
-    names = set()
-    for name in program.names:
-        if method_named(cls, name):
+def _candidates(cls: type, program: Survey, own_names: tuple[str, ...]) -> list[tuple[str, Any]]:
+    """The name and the annotation of each field that the program may use."""
+    found, hints = [], fields.annotations(cls)
+    for name in sorted(program.names):
+        if name not in own_names and method_named(cls, name):
             record.declare_method(name)
-        elif name in fields.annotations(cls) or inspect.getattr_static(cls, name, MISSING) is not MISSING:
-            names.add(name)
-    return frozenset(names)
+        elif name in own_names or name in hints or inspect.getattr_static(cls, name, MISSING) is not MISSING:
+            found.append((name, hints.get(name)))
+    return found
 
 
 class Mirror:
@@ -42,50 +70,29 @@ class Mirror:
         self.instance = instance
         self._values: dict[str, Any] = {}  # keeps alive all that the record points to
         cls, kinds, unusable = instance.__class__, {}, {}
-        names = _declared_fields(cls, program) | (program.names & set(getattr(instance, "__dict__", ())))
-        for name in sorted(names):
+        for name, hint in _candidates(cls, program, tuple(getattr(instance, "__dict__", ()))):
             try:
-                self._values[name], kinds[name] = self._typed(name, program, mirrors)
+                self._values[name], kinds[name] = _typed(
+                    getattr(instance, name, MISSING), hint, program, mirrors
+                )
             except fields.Unusable as problem:
                 unusable[name] = str(problem)
-        self.kind = _record_type(cls, program, kinds, unusable)
-        self._fill()
-        mirrors[id(instance)] = self
-
-    def _typed(self, name: str, program: Survey, mirrors: dict[int, "Mirror"]) -> tuple[Any, Any]:
-        hint = fields.annotations(self.instance.__class__).get(name)
-        value = getattr(self.instance, name, MISSING)
-        if value is MISSING:
-            value = fields.first_value(hint)
-        items = value if isinstance(value, list) and value else [value]
-        if not is_compiled(type(items[0])):
-            return fields.typed(value, hint)
-        parts = [mirrors.get(id(item)) or Mirror(item, program, mirrors) for item in items]
-        if items is not value:
-            return parts[0].address, parts[0].kind
-        if len({part.kind for part in parts}) > 1:
-            raise fields.Unusable("holds objects of different types")
-        return np.array([part.address for part in parts]), types.Array(parts[0].kind, 1, "C", readonly=True)
-
-    def _fill(self) -> None:
-        layout = "="
+        key = (cls, program, *kinds, *map(id, kinds.values()), *unusable.items())
+        if key not in _layouts:
+            _layouts[key] = _Layout(cls, program, kinds, unusable)
+        self._layout = layout = _layouts[key]
+        self.kind = layout.kind
         words: list[Any] = []
-        self._owned: list[str] = []
-        for name, (kind, _, _) in self.kind.fields.items():
-            value = self._values[name]
-            if isinstance(kind, types.Array):
-                layout += f"{5 + 2 * kind.ndim}q"
-                words.extend(fields.array_words(value))
-            elif kind in fields.SCALAR_FORMATS or isinstance(kind, record.Record):
-                layout += fields.SCALAR_FORMATS.get(kind, "q")
+        for name, value in self._values.items():
+            if name in layout.arrays:
+                words += fields.array_words(value)
+            elif name not in layout.owned:
                 words.append(value)
-            else:
-                layout += f"{8 * fields.words_in(kind)}x"
-                self._owned.append(name)
-        self._memory = np.frombuffer(bytearray(struct.pack(layout + "8x", *words)), np.int64)
+        self._memory = np.frombuffer(bytearray(layout.struct.pack(*words)), np.int64)
         self.address: int = self._memory.ctypes.data
-        for name in self._owned:
+        for name in layout.owned:
             self._transfer(name, fields.WRITE)
+        mirrors[id(instance)] = self
 
     def _transfer(self, name: str, operation: int) -> Any:
         kind, offset, _ = self.kind.fields[name]
@@ -93,45 +100,51 @@ class Mirror:
 
     def pull(self, final: bool = False) -> None:
         """Bring the Python object up to date. After the final pull, the record must not be used."""
-        operation = fields.TAKE if final else fields.READ
-        for name, (kind, offset, assigned) in self.kind.fields.items():
-            if isinstance(getattr(kind, "dtype", kind), record.Record):
-                continue  # it has a mirror of its own
-            if name in self._owned:
+        instance, layout, operation = self.instance, self._layout, fields.TAKE if final else fields.READ
+        for name, scalar, offset in layout.assigned_scalars:
+            (value,) = scalar.unpack_from(self._memory.data, offset)
+            if value != getattr(instance, name, MISSING):
+                setattr(instance, name, value)
+        for name in layout.assigned_arrays:
+            array, start = self._values[name], self.kind.fields[name][1] // 8
+            words = fields.array_words(array)
+            if tuple(self._memory[start : start + len(words)].tolist()) != words:
+                # The new array may be a view of memory that dies with the match.
+                array = self._transfer(name, operation).copy()
+            if array is not getattr(instance, name, MISSING):
+                setattr(instance, name, array)
+        for name in layout.owned:
+            is_list, is_assigned = type(getattr(instance, name)) is list, self.kind.fields[name][2]
+            if final or is_assigned:  # copying a growing list after every stretch would take quadratic time
                 value = self._transfer(name, operation)
-                if isinstance(kind, types.ListType) and isinstance(getattr(self.instance, name), list):
-                    setattr(self.instance, name, list(value))
-                elif assigned:
-                    setattr(self.instance, name, value)
-            elif assigned and isinstance(kind, types.Array):
-                self._pull_array(name, offset // 8, operation)
-            elif assigned:
-                (value,) = struct.unpack_from(fields.SCALAR_FORMATS[kind], self._memory.data, offset)
-                if value != getattr(self.instance, name, MISSING):
-                    setattr(self.instance, name, value)
-
-    def _pull_array(self, name: str, start: int, operation: int) -> None:
-        array = self._values[name]
-        words = fields.array_words(array)
-        if tuple(self._memory[start : start + len(words)].tolist()) != words:
-            # The new array may be a view of memory that dies with the match.
-            array = self._transfer(name, operation).copy()
-        if array is not getattr(self.instance, name, MISSING):
-            setattr(self.instance, name, array)
+                if is_list or is_assigned:
+                    setattr(instance, name, list(value) if is_list else value)
 
 
-def _record_type(
-    cls: type, program: Survey, kinds: dict[str, Any], unusable: dict[str, str]
-) -> record.Record:
-    key = (cls, program, *kinds, *map(id, kinds.values()), *unusable.items())
-    if key not in _records:
-        layout, offset = {}, 0
-        for name, kind in kinds.items():
-            layout[name] = (kind, offset, name in program.assigned)
-            offset += 8 * fields.words_in(kind)
-        identity = digest(
-            program.digest, cls.__qualname__, [(name, kind.name) for name, kind in kinds.items()]
-        )
-        kind = _records[key] = record.Record(f"{cls.__name__}#{identity}", layout)
-        record.classes[kind.name], record.unusable_fields[kind.name] = cls, unusable
-    return _records[key]
+def _typed(value: Any, hint: Any, program: Survey, mirrors: dict[int, Mirror]) -> tuple[Any, Any]:
+    if value is MISSING:
+        value = fields.first_value(hint)
+    items = value if type(value) is list and value else [value]
+    if not is_compiled(type(items[0])):
+        return fields.typed(value, hint)
+    parts = [mirrors.get(id(item)) or Mirror(item, program, mirrors) for item in items]
+    if items is not value:
+        return parts[0].address, parts[0].kind
+    if len({part.kind for part in parts}) > 1:
+        raise fields.Unusable("holds objects of different types")
+    return np.array([part.address for part in parts]), types.Array(parts[0].kind, 1, "C", readonly=True)
+
+
+def _gather_classes(instance: object, found: dict[int, type]) -> None:
+    found[id(instance)] = type(instance)
+    for value in held_by(instance):
+        if is_compiled(type(value)) and id(value) not in found:
+            _gather_classes(value, found)
+
+
+def mirror_of(instance: object, method: Any, mirrors: dict[int, Mirror]) -> tuple[Survey, Mirror]:
+    """Mirror what one method can reach of an object, and of the compiled objects that it holds."""
+    classes: dict[int, type] = {}
+    _gather_classes(instance, classes)
+    program = survey(method, frozenset(classes.values()))
+    return program, Mirror(instance, program, mirrors)

@@ -4,6 +4,7 @@ Every record is passed as one pointer, so all `step` methods have one machine si
 is therefore compiled once, and reaches each plugin, compiled or plain, through a `Callee`.
 """
 
+import functools
 from typing import Any
 
 import attrs
@@ -13,8 +14,7 @@ from numba.extending import intrinsic
 
 from arena.machine import compiled
 from arena.machine.compiler import compile_function
-from arena.machine.mirror import Mirror, classes_within
-from arena.machine.survey import survey
+from arena.machine.mirror import Mirror, mirror_of
 
 
 @intrinsic
@@ -69,6 +69,11 @@ class Callee:
         self.busy = False
 
 
+@functools.cache
+def _address(library: Any, name: str) -> int:
+    return library.get_pointer_to_function(name)
+
+
 class Runner:
     """Keeps an object's machine copy alive for one match. With `compile` false, it has none."""
 
@@ -78,13 +83,10 @@ class Runner:
         self.callee = Callee(0, id(self._step))
         if compile:
             step = type(instance).step
-            program = survey(step, classes_within(instance))
-            mirror = Mirror(instance, program, self._mirrors)
+            program, mirror = mirror_of(instance, step, self._mirrors)
             result = compile_function(step, (mirror.kind, types.intp), program.digest, title)
             self._entry = result.entry_point
-            self.callee = Callee(
-                result.library.get_pointer_to_function(result.fndesc.llvm_func_name), mirror.address
-            )
+            self.callee = Callee(_address(result.library, result.fndesc.llvm_func_name), mirror.address)
 
     @property
     def is_compiled(self) -> bool:

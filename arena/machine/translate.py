@@ -10,6 +10,7 @@ from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, t
 from numba.core.registry import cpu_target
 
 from arena.machine import kernels
+from arena.machine.strips import peeled_code
 from arena.machine.survey import MISSING, digest, is_library, names_in, python_form, survey
 
 # The code that this package generates is part of every compiled function, so it is part of every digest.
@@ -88,7 +89,7 @@ def _copy(function: FunctionType, name: str) -> FunctionType:
     # Cached code imports its module when it loads. A plugin's module may not be importable; this one is.
     cells = tuple(CellType() for _ in function.__closure__ or ())
     namespace = {"__name__": __name__, "__builtins__": __builtins__}
-    copy = FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, cells)
+    copy = FunctionType(peeled_code(function), namespace, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__ = function.__kwdefaults__
     copy.__qualname__ = name
     return copy

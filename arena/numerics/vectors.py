@@ -2,7 +2,8 @@
 
 import numpy as np
 
-STEEPEST_RATE = 1e300  # stands in for an infinite rate, since 0 * inf is NaN
+# These stand in for an infinite rate and for none, since 0 * inf is NaN.
+STEEPEST_RATE, GENTLEST_RATE = 1e300, 1e-300
 
 
 def softmax(scores: np.ndarray, rate: float, out: np.ndarray) -> np.ndarray:
@@ -16,7 +17,7 @@ def softmax(scores: np.ndarray, rate: float, out: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             out *= max(-STEEPEST_RATE, min(rate, STEEPEST_RATE))
     else:
-        out *= rate
+        out *= rate or -GENTLEST_RATE
     np.exp(out, out=out)
     out /= out.sum()
     return out

@@ -6,8 +6,10 @@ from arena.games.actions.protocol import ActionPlayer
 from arena.games.context import Context
 from arena.games.seats import MOVE, OBSERVE, PlayerSeat
 from arena.machine import compiled
+from arena.machine.kernels import common_length, copy
 from arena.machine.lanes import WIDTH, least, lesser, load, splat, store, total
 from arena.machine.runner import Callee
+from arena.machine.strips import strips
 from arena.numerics import normalise
 
 _SUM_TOLERANCE = 1e-6  # admits weights computed in single precision
@@ -38,11 +40,9 @@ def draw(strategy: np.ndarray, uniform: float) -> int:
             break
         start, below = start + _BLOCK, through
     action = start
-    for i in range(
-        start, min(start + _BLOCK, len(strategy)) - 1
-    ):  # counts, since a branch here is unpredictable
-        below += strategy[i]
-        action += below <= uniform
+    for probability in strategy[start : min(start + _BLOCK, len(strategy) - 1)]:
+        below += probability
+        action += below <= uniform  # counts, since a branch here would be unpredictable
     while strategy[action] == 0:  # rounding carried the count past the last possible action
         action -= 1
     return action
@@ -81,8 +81,7 @@ class Chooser:
         for call in range(1 + self.samples):
             self.ask()
             if call == 0:
-                for i in range(0, len(self.shown), WIDTH):
-                    store(self.shown, i, load(self.strategy, i, 0.0))
+                copy(self.strategy, self.shown)
         self.action[0] = draw(self.strategy, self.uniforms[row])
         return self.action[0]
 
@@ -90,7 +89,7 @@ class Chooser:
         self.player.call(MOVE)
         strategy = self.strategy
         masses, smallest = splat(0.0), splat(0.0)
-        for i in range(0, len(strategy), WIDTH):
+        for i in strips(len(strategy)):
             probabilities = load(strategy, i, 0.0)
             masses, smallest = masses + probabilities, lesser(smallest, probabilities)
         error, negative = abs(total(masses) - 1), -least(smallest)
@@ -113,12 +112,12 @@ class Chooser:
     def teach(self, losses: np.ndarray) -> None:
         feedback, low, span = self.feedback, self.low, self.span
         if self.is_bandit:
-            for i in range(0, len(feedback), WIDTH):
+            for i in strips(len(feedback)):
                 store(feedback, i, splat(np.nan))
             feedback[self.action[0]] = (losses[self.action[0]] - low) / span
+        elif low == 0 and span == 1:
+            copy(losses, feedback)
         else:
-            is_unit = low == 0 and span == 1
-            for i in range(0, len(feedback), WIDTH):
-                loss = load(losses, i, 0.0)
-                store(feedback, i, loss if is_unit else (loss - low) / span)
+            for i in strips(common_length(losses, feedback)):
+                store(feedback, i, (load(losses, i, 0.0) - low) / span)
         self.player.call(OBSERVE)

@@ -15,7 +15,9 @@ from arena.games.seats import MOVE, OBSERVE, SHOW, OpponentSeat, overrides
 from arena.games.stage import Stage, fields_of, read_only
 from arena.machine import compiled
 from arena.machine.handover import hand_over
-from arena.machine.lanes import WIDTH, greater, greatest, least, lesser, load, splat, total
+from arena.machine.kernels import common_length
+from arena.machine.lanes import greater, greatest, least, lesser, load, splat, total
+from arena.machine.strips import strips
 from arena.numerics import normalise
 
 
@@ -30,7 +32,7 @@ class NoneAwake(Exception):
 def checked_mean(strategy: np.ndarray, losses: np.ndarray, low: float, high: float) -> float:
     """strategy · losses, if every loss lies in [low, high]."""
     products, smallest, largest = splat(0.0), splat(low), splat(high)
-    for i in range(0, len(losses), WIDTH):
+    for i in strips(common_length(strategy, losses)):
         loss = load(losses, i, low)
         products += load(strategy, i, 0.0) * loss
         smallest, largest = lesser(smallest, loss), greater(largest, loss)
