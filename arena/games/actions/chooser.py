@@ -29,6 +29,18 @@ def fault_in(strategy: np.ndarray) -> str:
     return f"its probabilities sum to {strategy.sum():.10g}, not 1"
 
 
+def needs_mending(strategy: np.ndarray) -> bool:
+    """Whether a strategy is a distribution only roughly. Raises IllegalStrategy if it is none."""
+    masses, smallest = splat(0.0), splat(0.0)
+    for i in strips(len(strategy)):
+        probabilities = load(strategy, i, 0.0)
+        masses, smallest = masses + probabilities, lesser(smallest, probabilities)
+    error, negative = abs(total(masses) - 1), -least(smallest)
+    if not (error <= _SUM_TOLERANCE and negative <= _ROUNDING):
+        raise IllegalStrategy
+    return error > _ROUNDING or negative > 0
+
+
 def draw(strategy: np.ndarray, uniform: float) -> int:
     """The first action at which the cumulative probability exceeds a uniform number."""
     start, below = 0, 0.0
@@ -87,18 +99,9 @@ class Chooser:
 
     def ask(self) -> None:
         self.player.call(MOVE)
-        strategy = self.strategy
-        masses, smallest = splat(0.0), splat(0.0)
-        for i in strips(len(strategy)):
-            probabilities = load(strategy, i, 0.0)
-            masses, smallest = masses + probabilities, lesser(smallest, probabilities)
-        error, negative = abs(total(masses) - 1), -least(smallest)
-        if error <= _ROUNDING and negative == 0 and not len(self.awake):
-            return
-        if not (error <= _SUM_TOLERANCE and negative <= _ROUNDING):
-            raise IllegalStrategy
-        self.keep_to_awake()
-        normalise(strategy, strategy)
+        if needs_mending(self.strategy) or len(self.awake):
+            self.keep_to_awake()
+            normalise(self.strategy, self.strategy)
 
     def keep_to_awake(self) -> None:
         has_mass = False

@@ -126,13 +126,16 @@ class ActionReferee(SeatedReferee):
             raise Foul("opponent", f"its `awake` has shape {first['awake'].shape}, for {actions} actions")
         self.stage = Stage(first)
         player = ActionSeat(match.player, self.stage.outgoing, actions)
-        opponent = ActionOpponentSeat(match.opponent, self.stage.incoming, actions)
+        opponent = self.seat_opponent(match)
         super().__init__(match, player, opponent, actions)
         self.facts = match.opponent.facts()
         self.limits: tuple[float, float] | None = match.game.limits(match.player)
         self.low, high = self.limits or (0.0, 1.0)
         self.unit = high - self.low
         self.use_rules(ActionRules(self, player, opponent))
+
+    def seat_opponent(self, match: Match) -> ActionOpponentSeat:
+        return ActionOpponentSeat(match.opponent, self.stage.incoming, match.game.actions)
 
     def means(self) -> np.ndarray | None:
         if "means" not in self.facts:
