@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 # Each name is imported on first use, so that `arena --help` and a plugin's own import stay quick.
 if TYPE_CHECKING:
+    from arena import analysis as analysis
     from arena import numerics as numerics
+    from arena import plot as plot
     from arena import readers as readers
     from arena.engine.model import load as load
     from arena.engine.pairing import make_player as make_player
@@ -55,7 +57,9 @@ _HOMES = {
     "within": "parameters",
 }
 _MODULES = {
+    "analysis": "analysis",
     "numerics": "numerics",
+    "plot": "plot",
     "readers": "readers",
 }
 __all__ = [*_HOMES, *_MODULES]

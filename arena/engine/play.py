@@ -54,6 +54,11 @@ class PlayedMatch:
 
         save(path, self._pairing, self.player, self.opponent)
 
+    def _repr_html_(self) -> str:
+        from arena.analysis.notebook import to_html
+
+        return to_html(self)
+
     def __repr__(self) -> str:
         result = self.result
         regret = "unknown" if result.regret is None else f"{result.regret:.6g}"

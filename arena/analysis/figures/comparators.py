@@ -1,0 +1,65 @@
+"""Swap, k-switch and worst-interval regret, for runs with a full log."""
+
+from collections.abc import Iterator
+
+from arena.analysis.measures import regret_measures
+from arena.analysis.statistics import mean_of
+from arena.analysis.study import Study
+from arena.analysis.tables import Table
+from arena.engine.result import Result
+
+ORDER = 70
+MOST_ACTIONS = 1000
+MOST_LOSSES_A_MATCH = 2_000_000  # rounds x actions; this keeps the report's memory flat in T
+MOST_LOSSES = 50_000_000
+_LEAST_COST = 50_000  # opening a match's log takes about as long as measuring this many losses
+_HEADINGS = {
+    "regret": "Regret",
+    "swap_regret": "Swap",
+    "1_switch_regret": "1 switch",
+    "10_switch_regret": "10 switches",
+    "interval_regret": "Worst interval",
+}
+
+
+def _size(result: Result) -> int:
+    return result.rounds * result.game["actions"]
+
+
+def figures(study: Study) -> Iterator[Table]:
+    cells = [cell for group in study.settings.values() for cell in group if cell.finished]
+    cells = [cell for cell in cells if cell.finished[0].game.get("actions")]
+    if study.run.scenario.get("log") != "full" or not cells:
+        return
+    small = [
+        cell
+        for cell in cells
+        if _size(first := cell.finished[0]) <= MOST_LOSSES_A_MATCH and first.game["actions"] <= MOST_ACTIONS
+    ]
+    seeds = MOST_LOSSES // max(1, sum(max(_LEAST_COST, _size(cell.finished[0])) for cell in small))
+    rows = []
+    for cell in small if seeds else []:
+        measured = []
+        for result in cell.finished[:seeds]:
+            log = study.run.log(result)
+            if "losses" in log.column_names and not log["losses"].null_count:
+                measured.append({"regret": result.regret, **regret_measures(log)})
+        if measured:
+            columns = ([found[name] for found in measured] for name in _HEADINGS)
+            means = (None if None in values else mean_of(values) for values in columns)  # type: ignore[arg-type]
+            rows.append([cell.setting.label, cell.player, len(measured), *means])
+    caption = (
+        "Expected regret against the best rule that swaps each action for another, against the best sequence "
+        "with so many switches, and in the worst run of consecutive rounds."
+    )
+    if len(small) < len(cells) or seeds < max(len(cell.finished) for cell in cells):
+        caption += (
+            f" The report measures matches of up to {MOST_LOSSES_A_MATCH:,} losses and {MOST_ACTIONS:,} actions, "
+            "and as many seeds as it can in a few seconds. arena.analysis.regret_measures has no limit."
+        )
+    elif not rows:
+        return
+    headings = ["Opponent", "Player", "Seeds", *_HEADINGS.values()]
+    yield Table(
+        "comparators", "Regret against stronger comparators", caption, headings, rows
+    ).without_empty_columns()

@@ -1,0 +1,53 @@
+"""The player-by-opponent table in colour: cells of the page, and a figure for export."""
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from arena.analysis.drawing import Chart, plain
+from arena.analysis.summaries import shades
+from arena.analysis.tables import Table
+from arena.analysis.text import MISSING, number
+
+MOST_DRAWN = 60  # rows, and columns
+_COLOURS = LinearSegmentedColormap.from_list("heat", ["#fdf7ee", "#fbd3a2", "#f09a62", "#b5381f"])
+
+
+def colours_of(shade: float | None) -> tuple[str, str]:
+    """A cell's background, and the ink that can be read on it."""
+    if shade is None:
+        return "#ffffff", "#666666"
+    return mpl.colors.to_hex(_COLOURS(float(shade))), "#ffffff" if shade > 0.85 else "#1b1f24"
+
+
+def heat_map(grid: Table) -> Chart:
+    rows = [row[: MOST_DRAWN + 1] for row in grid.rows[:MOST_DRAWN]]
+    depths = [row[:MOST_DRAWN] for row in shades(grid)[:MOST_DRAWN]]
+    players, opponents = (
+        [plain(row[0]) for row in rows],
+        [plain(h) for h in grid.headings[1 : MOST_DRAWN + 1]],
+    )
+    longest = max(map(len, opponents))
+    left, right = 0.3 + 0.075 * max(map(len, players)), 0.2 + 0.06 * longest
+    width, height = 0.8 * len(opponents), 0.3 * len(players)
+    size = max(6.5, left + width + right), 0.45 + height + 0.4 + 0.045 * longest
+    figure = Figure(size)
+    ax = figure.add_axes((left / size[0], 0.45 / size[1], width / size[0], height / size[1]))
+    ax.pcolormesh(
+        np.ma.masked_invalid(np.array(depths, float)), cmap=_COLOURS, vmin=0, vmax=1, ec="white", lw=0.5
+    )
+    ax.set_xticks(np.arange(len(opponents)) + 0.5, opponents, rotation=35, ha="left", rotation_mode="anchor")
+    ax.set_yticks(np.arange(len(players)) + 0.5, players)
+    ax.tick_params(labeltop=True, labelbottom=False)
+    ax.invert_yaxis()
+    ax.grid(False)
+    ax.spines[:].set_visible(False)
+    for i, row in enumerate(rows):
+        for j, entry in enumerate(row[1:]):
+            text = number(entry.value) if entry else MISSING
+            ax.text(
+                j + 0.5, i + 0.5, text, ha="center", va="center", size=8, color=colours_of(depths[i][j])[1]
+            )
+    figure.text(0.1 / size[0], 0.15 / size[1], f"{grid.title}. Each column has its own colour scale.", size=8)
+    return Chart(grid.name, grid.title, grid.caption, figure)

@@ -1,0 +1,151 @@
+"""`report.html`: one file with no script, which fetches nothing."""
+
+import base64
+import functools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import attrs
+import jinja2
+
+from arena.analysis import summaries, text
+from arena.analysis.drawing import Chart, house_style
+from arena.analysis.figures import all_figures
+from arena.analysis.files import OwnFiles
+from arena.analysis.heat_map import colours_of, heat_map
+from arena.analysis.ranking import rank_players
+from arena.analysis.standings import meaning_of_score, standings_table
+from arena.analysis.study import Study
+from arena.analysis.tables import Table
+from arena.analysis.theorems import findings_of, tally
+from arena.errors import InputError
+
+MOST_ROWS = 2000  # of a table in the page; an exported table is whole
+
+
+@functools.cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("arena.analysis"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(shown=text.shown, counted=text.counted, colours=colours_of, data_uri=_data_uri)
+    environment.tests["chart"] = lambda item: isinstance(item, Chart)
+    environment.globals.update(str=str, most_rows=MOST_ROWS, shades=summaries.shades)
+    return environment
+
+
+def _data_uri(chart: Chart) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(chart.to_bytes("svg")).decode()
+
+
+@attrs.frozen
+class Contents:
+    """What the page shows and an export writes, in the page's order."""
+
+    alarms: list[Table]
+    standings: list[Table]
+    grid: Table
+    figures: list[Chart | Table]
+    details: list[Table]
+    theorems: str
+
+    @classmethod
+    def of(cls, study: Study) -> "Contents":
+        findings = findings_of(study)
+        alarms = [summaries.violations_table(findings), summaries.failures_table(study)]
+        roles = ["player", "opponent"] if len({key.opponent for key in study.settings}) > 1 else ["player"]
+        details = [
+            summaries.theorems_table(findings),
+            summaries.regrets_table(study, findings),
+            summaries.metrics_table(study),
+        ]
+        with house_style():
+            figures = list(all_figures(study))
+        return cls(
+            [table for table in alarms if table.rows],
+            [standings_table(study, findings, role) for role in roles],
+            summaries.grid_table(study, [standing.label for standing in rank_players(study)]),
+            figures,
+            [table for table in details if table and table.rows],
+            tally(findings),
+        )
+
+    def exports(self) -> Iterator[tuple[str, bytes]]:
+        with house_style():
+            grid = [self.grid, heat_map(self.grid)]
+        for item in (*self.alarms, *self.standings, *grid, *self.figures, *self.details):
+            stem = text.as_file_name(item.name)
+            if isinstance(item, Chart):
+                yield from ((f"{stem}.{kind}", item.to_bytes(kind)) for kind in ("pdf", "png"))
+            else:
+                yield f"{stem}.csv", item.to_csv().encode("utf-8-sig")  # Excel needs the mark to read UTF-8
+                yield f"{stem}.tex", item.to_latex().encode()
+
+
+def write_report(run: Any, export: str | Path | None = None) -> Path:
+    """Write `report.html` and `regret.png` in a run's folder, and every figure and table in `export`."""
+    study = Study.of(run)
+    if not hasattr(study.run, "path"):
+        raise InputError("a report needs a run; `arena.plot` draws single matches")
+    folder = Path(study.run.path)
+    if not study.results:
+        raise InputError(f"{folder} holds no results yet; run its scenario again")
+    if export is not None and Path(export).resolve().is_relative_to(folder.resolve() / "rounds"):
+        raise InputError(
+            f"cannot export to {export}: any other file there would break the log for its readers"
+        )
+    contents = Contents.of(study)
+    files = OwnFiles(folder)
+    path = files.write("report.html", render(study, contents).encode(errors="backslashreplace"))
+    regret = [item for item in contents.figures if isinstance(item, Chart) and item.name == "regret"]
+    if regret:
+        files.write("regret.png", regret[0].to_bytes("png"))
+    else:
+        files.remove("regret.png")
+    if export is not None:
+        files = OwnFiles(Path(export))
+        for name, data in contents.exports():
+            files.write(name, data)
+    return path
+
+
+def render(study: Study, contents: Contents) -> str:
+    run, horizons = study.run, [result.rounds for result in study.results]
+    counts = [
+        text.counted(len(study.players), "player"),
+        text.counted(len({setting.opponent for setting in study.settings}), "opponent"),
+        text.counted(len({result.seed for result in study.results}), "seed"),
+        text.counted(len(study.results), "match"),
+        (f"{min(horizons):,} to " if min(horizons) < max(horizons) else "")
+        + text.counted(max(horizons), "round"),
+    ]
+    entrants = [
+        [
+            role,
+            label,
+            entrant["plugin"],
+            text.shortened(json.dumps(entrant["parameters"], ensure_ascii=False), 400),
+        ]
+        for role, group in run.entrants.items()
+        for label, entrant in group.items()
+    ]
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            title=Path(run.path).resolve().name,
+            counts=counts,
+            failed=len(study.results) - len(study.finished),
+            meaning=meaning_of_score(study),
+            contents=contents,
+            entrants=Table("entrants", "Entrants", "", ["Role", "Label", "Plugin", "Parameters"], entrants),
+            versions=run.versions,
+            scenario=json.dumps(run.scenario, indent=2, ensure_ascii=False),
+        )
+    )

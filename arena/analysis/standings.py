@@ -1,0 +1,93 @@
+"""The standings as tables, and what `arena run` prints."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from arena.analysis.ranking import rank_opponents, rank_players
+from arena.analysis.study import Study
+from arena.analysis.summaries import failures_table, headline_metrics, share, violations_table
+from arena.analysis.tables import Table
+from arena.analysis.text import as_heading, counted, in_words, shown, visible
+from arena.analysis.theorems import Finding, findings_of, most_used, tally
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_MOST_PRINTED = 10  # of violations, and of failures
+
+
+def standings_table(study: Study, findings: list[Finding], role: str = "player") -> Table:
+    standings = rank_players(study) if role == "player" else rank_opponents(study)
+    own: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.verdict.role == role:
+            own[finding.owner].append(finding)
+    # A mean of error rates or RMSEs over different data would mean nothing.
+    metrics = headline_metrics(study)[:3] if role == "player" and len(study.settings) == 1 else []
+    cells = {cell.player: cell for cell in study.cells}
+    has_rivals = len(study.cells) > len(standings)
+    rows = [
+        [
+            standing.rank,
+            standing.label,
+            standing.mean,
+            *(cells[standing.label].mean(metric) for metric in metrics),
+            *((standing.worst, standing.worst_rival, standing.worst_rank) if has_rivals else [None] * 3),
+            share(most_used(own[standing.label])),
+            tally(own[standing.label]),
+            standing.forfeits or None,
+        ]
+        for standing in standings
+    ]
+    score = in_words(study.score)
+    headings = ["#", role.title(), f"Mean {score}", *map(as_heading, metrics)]
+    headings += ["Worst case", "Against", "Worst-case rank", "Bound used", "Theorems", "Forfeits"]
+    caption = (
+        f"Ranked by fewest forfeits, then by {'lowest' if role == 'player' else 'highest'} mean {score}."
+    )
+    if any(standing.mean and standing.mean.margin for standing in standings):
+        caption += " ± is a 95% interval over seeds."
+    title = "Players" if role == "player" else f"Opponents, by the {score} that they force"
+    return Table(f"{role}s", title, caption, headings, rows).without_empty_columns()
+
+
+def meaning_of_score(study: Study) -> str:
+    if study.score != "regret":
+        return "Some matches have no comparator, and so no regret: the run is ranked by expected loss."
+    comparators = " or the ".join(study.comparators) or "comparator"
+    return f"Regret is the player's expected loss, less the loss of the {comparators} in hindsight."
+
+
+def print_standings(run: Any, console: "Console") -> None:
+    study = Study.of(run)
+    findings = findings_of(study)
+
+    def say(text: str, style: str = "") -> None:
+        console.print(visible(text), style=style, markup=False, emoji=False, highlight=False)
+
+    table = standings_table(study, findings)
+    brief = [None if heading in ("Against", "Worst-case rank") else heading for heading in table.headings]
+    rows = [
+        [entry if heading else None for heading, entry in zip(brief, row, strict=True)] for row in table.rows
+    ]
+    console.print(attrs.evolve(table, rows=rows).without_empty_columns().to_rich())
+    console.line()
+    if study.finished:
+        say(table.caption, "dim")
+        say(meaning_of_score(study), "dim")
+    violations, failures = violations_table(findings).rows, failures_table(study).rows
+    for owner, name, player, setting, where, value, bound, _ in violations[:_MOST_PRINTED]:
+        say(
+            f"Violated: `{name}` of {owner}, in {player} against {setting}, {where}: "
+            f"value {shown(value)}, bound {shown(bound)}",
+            "red",
+        )
+    for _, count, player, setting, seed, error in failures[:_MOST_PRINTED]:
+        say(
+            f"Failed: {counted(count, 'match')}, such as {player} against {setting}, seed {seed}: {error}",
+            "red",
+        )
+    if max(len(violations), len(failures)) > _MOST_PRINTED:
+        say("The report lists the rest.", "red")

@@ -1,0 +1,117 @@
+"""Intervals and tests. The seed is the unit of chance: matches that share one are not independent."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+CONFIDENCE = 0.95
+SIGNIFICANCE = 0.05
+_ROUNDING = 1e-9  # a share of a number's size; any smaller difference is rounding
+
+
+class Estimate(NamedTuple):
+    """A value, and half the width of its 95% confidence interval, or None where there is no interval."""
+
+    value: float
+    margin: float | None = None
+
+
+def margin_of(error: Any, freedom: int) -> Any:
+    """Half the width of Student's interval, from a standard error and its degrees of freedom."""
+    from scipy import special  # scipy.stats takes several times as long to import
+
+    return error * special.stdtrit(freedom, (1 + CONFIDENCE) / 2)
+
+
+def mean_of(values: Sequence[float] | np.ndarray) -> Estimate:
+    """The mean of independent values.
+
+    >>> np.round(mean_of([1, 2, 3]), 2).tolist()
+    [2.0, 2.48]
+    """
+    sample = np.asarray(values, float)
+    mean = sample.mean()
+    return _with_margin(mean, (sample - mean) / len(sample))
+
+
+def mean_of_rows(scores: np.ndarray) -> Estimate | None:
+    """The mean of the rows' means, where a column is a seed and NaN is a gap."""
+    scores = scores[~np.isnan(scores).all(axis=1)][:, ~np.isnan(scores).all(axis=0)]
+    if not scores.size:
+        return None
+    means, counts = np.nanmean(scores, axis=1, keepdims=True), (~np.isnan(scores)).sum(axis=1, keepdims=True)
+    if counts.max() == 1:
+        return Estimate(float(means.mean()))
+    return _with_margin(means.mean(), np.nansum((scores - means) / counts, axis=0) / len(scores))
+
+
+def _with_margin(value: float, shifts: np.ndarray) -> Estimate:
+    """`shifts` holds how far each seed moved the estimate."""
+    if (seeds := len(shifts)) < 2:
+        return Estimate(float(value))
+    error = math.hypot(*shifts.tolist()) * math.sqrt(seeds / (seeds - 1))
+    is_exact = error <= _ROUNDING * abs(value) / seeds
+    return Estimate(float(value), 0.0 if is_exact else float(margin_of(error, seeds - 1)))
+
+
+def paired_test(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Student's two-sided paired test along the last axis, leaving out pairs with a NaN.
+
+    Returns the number of pairs, the mean difference, and the p-value, which is NaN under two pairs.
+    """
+    from scipy import special
+
+    differences = first - second
+    is_shared = ~np.isnan(differences)
+    counts = is_shared.sum(axis=-1)
+    noise = _ROUNDING * np.where(is_shared, np.maximum(abs(first), abs(second)), 1).max(axis=-1, initial=1)
+
+    def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mean = np.where(is_shared, values, 0).sum(axis=-1) / counts
+        squares = np.where(is_shared, (values - mean[..., None]) ** 2, 0)
+        return mean, np.sqrt(squares.sum(axis=-1) / (counts - 1))
+
+    with np.errstate(all="ignore"):
+        mean, spread = moments(differences)
+        student = 2 * special.stdtr(counts - 1, -abs(mean) / spread * np.sqrt(counts))
+        # With no spread in the differences, either chance plays no part, or only their sign is evidence.
+        without_spread = np.where(moments(first)[1] <= noise, 0.0, 0.5 ** (counts - 1.0))
+        p_values = np.select(
+            [counts < 2, abs(mean) <= noise, spread <= noise], [np.nan, 1.0, without_spread], student
+        )
+    return counts, mean, p_values
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's adjustment, which bounds the chance of any false finding among all the tests.
+
+    >>> holm(np.array([0.04, 0.01, np.nan, 0.03])).tolist()
+    [0.06, 0.03, nan, 0.06]
+    """
+    order = np.argsort(p_values)[: (~np.isnan(p_values)).sum()]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
+
+
+def power_law(sizes: np.ndarray, values: np.ndarray) -> Estimate:
+    """The least-squares slope of log(mean value) on log(size). `values` has a row a size, a column a seed.
+
+    The interval is the seeds' noise, by the delta method. Where seeds do not differ, it is the scatter
+    about the line, which needs three sizes.
+
+    >>> round(power_law(np.array([1, 4, 16]), np.array([[3.0], [6.0], [12.0]])).value, 9)
+    0.5
+    """
+    means = values.mean(axis=1)
+    x, y = (np.log(side) - np.log(side).mean() for side in (sizes, means))
+    weights = x / (x @ x)
+    slope, shares = float(weights @ y), values / means[:, None] - 1
+    if abs(shares).max() > _ROUNDING:
+        return _with_margin(slope, weights @ shares / values.shape[1])
+    if (freedom := len(sizes) - 2) < 1:
+        return Estimate(slope)
+    error = math.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x))
+    return Estimate(slope, float(margin_of(error, freedom)))

@@ -1,0 +1,165 @@
+"""The tables of the report, other than the standings."""
+
+from collections import defaultdict
+from typing import Any
+
+from arena.analysis.comparisons import Comparison
+from arena.analysis.study import Cell, Study
+from arena.analysis.tables import Table
+from arena.analysis.text import Share, as_heading, counted, in_words
+from arena.analysis.theorems import Finding, most_used, tally
+from arena.engine.result import Result
+
+_REGRETS = ("realised_regret", "regret", "pseudo_regret")
+_FIRST_METRICS = ("duality_gap", "test_", "error_rate", "rmse", "mistakes", "f1", "queries")
+
+
+def share(fraction: float | None) -> Share | None:
+    return None if fraction is None else Share(fraction)
+
+
+def headline_metrics(study: Study) -> list[str]:
+    """The metrics that say how well a player did, the most telling first."""
+    return [
+        name
+        for start in _FIRST_METRICS
+        for name in study.metrics
+        if name.startswith(start) and name != "test_loss"
+    ]
+
+
+def violations_table(findings: list[Finding]) -> Table:
+    rows = [
+        [
+            found.owner,
+            found.verdict.name,
+            found.cell.player,
+            found.cell.setting.label,
+            f"over {counted(len(found.cell.finished), 'seed')}"
+            if found.seed is None
+            else f"seed {found.seed}, round {found.verdict.round}",
+            found.value,
+            found.bound,
+            found.verdict.source,
+        ]
+        for found in findings
+        if found.status == "violated"
+    ]
+    headings = ["Declared by", "Guarantee", "Player", "Opponent", "Where", "Value", "Bound", "Source"]
+    caption = "Either the plugin or the statement of its theorem is wrong."
+    return Table("violations", "Violated theorems", caption, headings, rows)
+
+
+def failures_table(study: Study) -> Table:
+    groups: dict[tuple[Any, ...], list[tuple[Cell, Result]]] = defaultdict(list)
+    for cell in study.cells:
+        for result in cell.failed:
+            groups[result.failed_role, result.failed_by].append((cell, result))
+    rows = []
+    for (_, culprit), group in groups.items():
+        cell, result = group[0]
+        rows.append([culprit, len(group), cell.player, cell.setting.label, str(result.seed), result.error])
+    headings = ["At fault", "Matches", "Player", "Opponent", "Seed", "Error"]
+    caption = "A line for each plugin at fault, with the first of its failed matches."
+    return Table("failures", "Failed matches", caption, headings, rows)
+
+
+def grid_table(study: Study, players: list[str]) -> Table:
+    means = {(cell.player, cell.setting): cell.mean(study.score) for cell in study.cells}
+    rows = [[player, *(means.get((player, setting)) for setting in study.settings)] for player in players]
+    title = f"Mean {in_words(study.score)} of each player against each opponent"
+    caption = (
+        "Colour runs from the lowest (pale) to the highest (dark) of each column, since their scales differ."
+    )
+    return Table("heat-map", title, caption, ["Player", *(setting.label for setting in study.settings)], rows)
+
+
+def shades(grid: Table) -> list[list[float | None]]:
+    """Where each entry lies in its column's range, from 0 to 1."""
+    columns = []
+    for column in list(zip(*grid.rows, strict=True))[1:]:
+        values = [entry.value for entry in column if entry]
+        low, high = min(values, default=0), max(values, default=0)
+        span = high - low if high - low > 1e-9 * max(1, abs(high)) else float("inf")
+        columns.append([(entry.value - low) / span if entry else None for entry in column])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def theorems_table(findings: list[Finding]) -> Table:
+    groups: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
+    for found in findings:
+        groups[found.verdict.role, found.owner, found.verdict.name].append(found)
+    rows = []
+    for (_, owner, name), group in groups.items():
+        verdict = group[0].verdict
+        holds = {"always": "always", "expectation": "in expectation"}.get(
+            verdict.holds, f"with probability {1 - (verdict.delta or 0):g}"
+        )
+        reason = next((found.verdict.reason for found in group if found.verdict.reason), None)
+        claim = [
+            verdict.statement,
+            verdict.source and f"({verdict.source})",
+            reason and f"— assumes: {reason}",
+        ]
+        rows.append(
+            [owner, name, holds, tally(group), share(most_used(group)), " ".join(filter(None, claim))]
+        )
+    caption = (
+        "Outcomes count pairings. A theorem that holds always is checked in every match, and the share of its "
+        "bound used is the largest in any round checked. The others are judged over the seeds, at the horizon."
+    )
+    headings = ["Declared by", "Guarantee", "Holds", "Outcome", "Bound used", "Claim"]
+    return Table("theorems", "Theorems", caption, headings, rows).without_empty_columns()
+
+
+def _cell_table(study: Study, name: str, title: str, caption: str, columns: dict[str, Any]) -> Table:
+    rows = [
+        [setting.label, cell.player, len(cell.finished), *(column(cell) for column in columns.values())]
+        for setting, cells in study.settings.items()
+        for cell in cells
+        if cell.finished
+    ]
+    return Table(
+        name, title, caption, ["Opponent", "Player", "Seeds", *columns], rows
+    ).without_empty_columns()
+
+
+def regrets_table(study: Study, findings: list[Finding]) -> Table:
+    bounds = {f.cell: f for f in findings if (f.verdict.role, f.verdict.name) == ("player", "regret")}
+    names = {"expected_loss": "Expected loss", "best_loss": "Comparator's loss"}
+    names |= dict(zip(_REGRETS, ("Realised regret", "Expected regret", "Pseudo-regret"), strict=True))
+    columns: dict[str, Any] = {
+        title: lambda cell, name=name: cell.mean(name) for name, title in names.items()
+    }
+    columns["Bound used"] = lambda cell: share(bounds[cell].used) if cell in bounds else None
+    caption = (
+        "Realised regret counts the losses that were drawn, and expected regret their mean under the player's "
+        "distributions. Pseudo-regret uses the mean losses, where the opponent declares them. Regret is negative "
+        "where the player beat the comparator."
+    )
+    return _cell_table(study, "regrets", "Loss and regret in each pairing", caption, columns)
+
+
+def metrics_table(study: Study) -> Table | None:
+    # The number of the best action is a name, and has no mean.
+    left_out = (*_REGRETS, "best_action", "best_expert")
+    names = [name for name in dict.fromkeys(headline_metrics(study) + study.metrics) if name not in left_out]
+    columns = {as_heading(name): lambda cell, name=name: cell.mean(name) for name in names}
+    return (
+        _cell_table(study, "metrics", "The game's own metrics", "Means over seeds.", columns)
+        if names
+        else None
+    )
+
+
+def comparisons_table(study: Study, comparisons: list[Comparison]) -> Table:
+    rows = [
+        [test.setting.label, test.first, test.second, test.seeds, test.difference, test.p_value, test.winner]
+        for test in comparisons
+    ]
+    caption = (
+        f"The first player's mean {in_words(study.score)} less the second's, with a paired t-test over the seeds. "
+        f"p-values have Holm's adjustment for {counted(len(rows), 'test')}."
+    )
+    headings = ["Opponent", "First", "Second", "Seeds", "Difference", "Adjusted p", "Better"]
+    return Table("comparisons", "Paired comparisons", caption, headings, rows)

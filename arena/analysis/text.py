@@ -1,0 +1,115 @@
+"""Numbers as people read them, and users' text made harmless for each place where it is shown."""
+
+import math
+import re
+from typing import Any
+
+from arena.analysis.statistics import Estimate
+
+MISSING = "–"
+# Controls, the marks that reorder the text around them, and what XML cannot hold.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # After the \\ that ends a row, a bare [ or * would be read as part of it.
+    | {character: "{" + character + "}" for character in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "±": r"$\pm$", "−": "$-$"}
+)
+_WORDS = {"rmse": "RMSE", "uas": "UAS", "aer": "AER", "bleu": "BLEU", "f1": "F1"}
+
+
+def visible(text: str) -> str:
+    r"""Text on one line, in which no character can drive a terminal or break a file.
+
+    >>> print(visible("a\x1b[2J\nb"))
+    a\x1b[2J\nb
+    """
+    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since labels from one sweep differ at the end.
+
+    >>> shortened("follow-the-perturbed-leader(eta=0.1)", 20)
+    'follow-the…(eta=0.1)'
+    """
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
+
+
+def for_latex(text: str) -> str:
+    return visible(text).translate(_LATEX)
+
+
+def for_spreadsheet(text: str) -> str:
+    """An apostrophe stops a spreadsheet from running text as a formula."""
+    text = visible(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def in_words(name: str) -> str:
+    """
+    >>> in_words("test_rmse"), in_words("pseudo_regret")
+    ('test RMSE', 'pseudo-regret')
+    """
+    return " ".join(_WORDS.get(word, word) for word in name.replace("pseudo_", "pseudo-").split("_"))
+
+
+def as_heading(name: str) -> str:
+    words = in_words(name)
+    return words[:1].upper() + words[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def _decimals(size: float) -> int | None:
+    """Enough for four digits, or None where an exponent reads better."""
+    return max(0, 3 - math.floor(math.log10(size))) if 1e-4 <= size < 1e10 else None
+
+
+def number(value: float) -> str:
+    """
+    >>> [number(value) for value in (1234567, 43.2199, -0.5, 12.0, 1.5e-7, 0.0)]
+    ['1,234,567', '43.22', '-0.5', '12', '1.5e-07', '0']
+    """
+    if value == 0 or isinstance(value, int):
+        return f"{int(value):,}"
+    if (decimals := _decimals(abs(value))) is None:
+        return f"{value:.3g}"
+    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
+
+
+class Share(float):
+    """A fraction that is shown as a percentage."""
+
+
+def shown(value: Any) -> str:
+    """Any entry of a table.
+
+    >>> shown(Estimate(43.2199, 1.2345)), shown(Share(0.397)), shown(None)
+    ('43.22 ± 1.23', '39.7%', '–')
+    """
+    match value:
+        case None:
+            return MISSING
+        case Share():
+            return f"{value:,.1%}"
+        case Estimate(mean, margin) if margin:
+            if (decimals := _decimals(max(abs(mean), margin))) is None:
+                return f"{mean:.3g} ± {margin:.2g}"
+            return f"{mean:,.{decimals}f} ± {margin:,.{decimals}f}"
+        case Estimate(mean, _):
+            return number(mean)
+        case int() | float():
+            return number(value)
+    return visible(str(value))
+
+
+def as_file_name(name: str) -> str:
+    """
+    >>> as_file_name("../regret by_η")
+    'regret-by-η'
+    """
+    return re.sub(r"[\W_]+", "-", name).strip("-")[:80] or "figure"

@@ -1,0 +1,128 @@
+"""Figures of a run, its folder, a match or a list of matches. Each draws on `ax`, or new axes, and returns them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from arena.analysis import charts, drawing
+from arena.analysis.measures import vectors
+from arena.analysis.study import Study
+from arena.analysis.sweeps import growth_along, sweep_over
+from arena.analysis.text import in_words, shown
+from arena.errors import InputError
+
+__all__ = ["regret", "scaling", "weights"]
+
+_MOST_POINTS = 400
+Labels = str | Sequence[str] | None
+
+
+def regret(
+    source: Any, *, player: Labels = None, opponent: Labels = None, bound: bool = True, ax: Axes | None = None
+) -> Axes:
+    """Regret against round: the mean over seeds, its 95% band, and the declared bound."""
+    study = Study.of(source).only(player, opponent)
+    panels = charts.against_round(study, "regret")
+    if not bound:
+        panels = {key: [attrs.evolve(line, bound=None) for line in lines] for key, lines in panels.items()}
+    return _draw(study, panels, ax, ("round", "regret"), ("linear", "auto"))
+
+
+def scaling(
+    source: Any,
+    over: str = "rounds",
+    metric: str = "regret",
+    *,
+    player: Labels = None,
+    opponent: Labels = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A metric against a swept key, on logarithmic axes, with the fitted exponents in the legend."""
+    study = Study.of(source).only(player, opponent)
+    sweep = sweep_over(study, over)
+    notes = {
+        (fit.setting.label, fit.player): f": exponent {shown(fit.exponent)}"
+        for fit in growth_along(sweep, metric)
+        if fit.exponent
+    }
+    panels = {
+        key: [attrs.evolve(line, note=notes.get((key, line.label), "")) for line in lines]
+        for key, lines in charts.against_sweep(sweep, metric).items()
+    }
+    return _draw(study, panels, ax, (sweep.key, in_words(metric)), ("log", "log"))
+
+
+def weights(
+    source: Any,
+    *,
+    player: Labels = None,
+    opponent: Labels = None,
+    seed: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The player's distribution over time, stacked, in one match played with `log="full"`.
+
+    `seed` defaults to the first. A long match is averaged over 400 stretches of rounds.
+    """
+    study = Study.of(source).only(player, opponent)
+    if len(study.cells) > 1:
+        raise InputError(f"{len(study.cells)} pairings fit; choose one with `player` and `opponent`")
+    result = next((result for result in study.finished if seed in (None, result.seed)), None)
+    if result is None:
+        raise InputError("no match finished" + ("" if seed is None else f" with the seed {seed}"))
+    if (strategies := vectors(study.run.log(result), "strategy")) is None:
+        raise InputError(
+            'weights need a player that gives a distribution, and a match played with log = "full"'
+        )
+    edges = np.unique(np.linspace(0, len(strategies), _MOST_POINTS + 1).astype(int))
+    shares = np.add.reduceat(strategies, edges[:-1]) / np.diff(edges)[:, None]
+    heaviest = np.sort(np.argsort(-shares.mean(axis=0), kind="stable")[: len(drawing.COLOURS)])
+    layers = [
+        (shares[:, i], colour, f"action {i}") for i, colour in zip(heaviest, drawing.COLOURS, strict=False)
+    ]
+    if others := shares.shape[1] - len(heaviest):
+        layers.append((np.delete(shares, heaviest, axis=1).sum(axis=1), drawing.GREY, f"{others} more"))
+    ax = _axes(ax)
+    heights = [np.append(height, height[-1]) for height, _, _ in layers]
+    ax.stackplot(edges + 0.5, *heights, colors=[colour for _, colour, _ in layers], step="post", lw=0)
+    ax.set(xlabel="round", ylabel="probability", xlim=(0.5, edges[-1] + 0.5), ylim=(0, 1))
+    ax.set_title(drawing.plain(f"{result.player} against {result.opponent}"))
+    _legend(ax, [(Patch(color=colour), label) for _, colour, label in reversed(layers)], beside=True)
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(8, 4.5), layout="constrained")[1]
+
+
+def _legend(ax: Axes, entries: list[tuple[Any, str]], beside: bool) -> None:
+    placing = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} if beside else {}
+    drawing.add_legend(ax, entries, fontsize="small", **placing)
+
+
+def _draw(
+    study: Study, panels: charts.Panels, ax: Axes | None, axes: tuple[str, str], scales: tuple[str, str]
+) -> Axes:
+    lines = [
+        line if len(panels) == 1 else attrs.evolve(line, label=f"{line.label} against {title}")
+        for title, group in panels.items()
+        for line in group
+    ]
+    if not lines:
+        raise InputError(f"no finished match here has a value for {axes[1]}")
+    ax = _axes(ax)
+    ax.set(xlabel=drawing.plain(axes[0]), ylabel=drawing.plain(axes[1]))
+    if len(panels) == 1:
+        ax.set_title(drawing.plain(f"against {next(iter(panels))}"))
+    colours = charts.player_colours(study, lines)
+    drawing.draw(ax, lines, colours, scales)
+    _legend(ax, drawing.legend_entries(lines, colours), beside=len(lines) > 6)
+    return ax
