@@ -11,6 +11,7 @@ from arena.analysis.ranking import rank_players
 from arena.analysis.study import Cell, Setting, Study
 from arena.analysis.sweeps import Sweep
 from arena.analysis.text import in_words
+from arena.analysis.theorems import mean_bound
 
 MOST_PANELS = 60
 _PANELS_A_PAGE = 12
@@ -95,21 +96,11 @@ def against_metric(study: Study, x: str, y: str) -> Panels:
 
 def _through(label: str, points: Sequence[tuple[float, Cell]], metric: str) -> Series | None:
     rows = [
-        (x, mean.value, mean.margin or 0, _mean_bound(cell) if metric == "regret" else np.nan)
+        (x, mean.value, mean.margin or 0, mean_bound(cell) if metric == "regret" else None)
         for x, cell in points
         if (mean := cell.mean(metric))
     ]
     return Series(label, *np.array(rows, float).T) if rows else None
-
-
-def _mean_bound(cell: Cell) -> float:
-    bounds = [
-        verdict.bound if verdict.status != "violated" else None  # a violation keeps its own round's bound
-        for result in cell.finished
-        for verdict in result.guarantees
-        if (verdict.role, verdict.name) == ("player", "regret")
-    ]
-    return float(np.mean(np.array(bounds or [None], float)))
 
 
 def score_column(study: Study) -> tuple[str, str]:

@@ -78,8 +78,8 @@ class Contents:
 
     def exports(self) -> Iterator[tuple[str, bytes]]:
         with house_style():
-            grid = [self.grid, heat_map(self.grid)]
-        for item in (*self.alarms, *self.standings, *grid, *self.figures, *self.details):
+            grid: list[Chart | Table] = [self.grid, heat_map(self.grid)]
+        for item in self.alarms + self.standings + grid + self.figures + self.details:
             stem = text.as_file_name(item.name)
             if isinstance(item, Chart):
                 yield from ((f"{stem}.{kind}", item.to_bytes(kind)) for kind in ("pdf", "png"))

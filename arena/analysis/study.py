@@ -155,16 +155,16 @@ class Study:
 
 def _group(results: list[Result]) -> list[Cell]:
     games: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    places = []
+    places: list[tuple[str, int]] = []
     for result in results:
         known, game = games[result.opponent], {**result.game, "rounds": result.rounds}
         # Seeds lie side by side, so the last game is nearly always the one.
-        if not (places and places[-1][0] == result.opponent and known[places[-1][1]] == game):
-            if game not in known:
-                known.append(game)
-            places.append((result.opponent, known.index(game)))
-        else:
+        if places and places[-1][0] == result.opponent and known[places[-1][1]] == game:
             places.append(places[-1])
+            continue
+        if game not in known:
+            known.append(game)
+        places.append((result.opponent, known.index(game)))
     settings = {opponent: _settings(opponent, known) for opponent, known in games.items()}
     cells: dict[tuple[str, Setting], Cell] = {}
     for result, (opponent, number) in zip(results, places, strict=True):

@@ -7,7 +7,7 @@ from arena.analysis.comparisons import Comparison
 from arena.analysis.study import Cell, Study
 from arena.analysis.tables import Table
 from arena.analysis.text import Share, as_heading, counted, in_words
-from arena.analysis.theorems import Finding, most_used, tally
+from arena.analysis.theorems import Finding, mean_bound, most_used, tally
 from arena.engine.result import Result
 
 _REGRETS = ("realised_regret", "regret", "pseudo_regret")
@@ -131,11 +131,13 @@ def regrets_table(study: Study, findings: list[Finding]) -> Table:
     columns: dict[str, Any] = {
         title: lambda cell, name=name: cell.mean(name) for name, title in names.items()
     }
+    columns["Bound"] = mean_bound
     columns["Bound used"] = lambda cell: share(bounds[cell].used) if cell in bounds else None
     caption = (
         "Realised regret counts the losses that were drawn, and expected regret their mean under the player's "
         "distributions. Pseudo-regret uses the mean losses, where the opponent declares them. Regret is negative "
-        "where the player beat the comparator."
+        "where the player beat the comparator. The bound is that of the last round, and the share used is the "
+        "largest of any round."
     )
     return _cell_table(study, "regrets", "Loss and regret in each pairing", caption, columns)
 

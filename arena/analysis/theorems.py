@@ -60,6 +60,15 @@ def _findings(cell: Cell) -> Iterator[Finding]:
         yield Finding(cell, verdict, judged["status"], value, bound, used, None)
 
 
+def mean_bound(cell: Cell) -> float | None:
+    """Of the player's guarantee named `regret`, at the horizon. A violation keeps another round's bound."""
+    verdicts = [
+        v for result in cell.finished for v in result.guarantees if (v.role, v.name) == ("player", "regret")
+    ]
+    bounds = [v.bound for v in verdicts if v.bound is not None and v.status != "violated"]
+    return sum(bounds) / len(bounds) if bounds and len(bounds) == len(verdicts) else None
+
+
 def most_used(findings: Iterable[Finding]) -> float | None:
     return max((finding.used for finding in findings if finding.used is not None), default=None)
 
