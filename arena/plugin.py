@@ -1,6 +1,7 @@
 """What the players and opponents of every game have in common."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +15,11 @@ class Plugin:
 
     __slots__ = ()
     kind: ClassVar[str]  # the game whose protocol the plugin speaks
+
+    @classmethod
+    def examples(cls, folder: Path) -> Iterable[Mapping[str, Any]]:
+        """Sets of parameters with which `arena check` tries the plugin. Write any data files in `folder`."""
+        return ()
 
     def refuses(self, game: Any) -> str | None:
         """Why this plugin cannot play this game, if it cannot. Asked before any play."""
@@ -52,6 +58,9 @@ class Opponent(Plugin):
     def implies(self) -> Mapping[str, Any]:
         """Game settings that follow from this opponent, such as `actions`. `rounds` is the most it can play."""
         return {}
+
+    def study(self, make_player: Callable[[], Player]) -> None:
+        """Called before `start`, with a maker of fresh copies of the player. They share nothing with it."""
 
     def facts(self) -> Mapping[str, Any]:
         """What theorems may assume, as `history.facts`. Asked after `start`.

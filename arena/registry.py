@@ -41,6 +41,10 @@ class Hooks:
     def arena_scenarios(self) -> Any:
         """Paths of scenario files."""
 
+    @_hookspec
+    def arena_trials(self) -> Any:
+        """Instances of `arena.testing.Trials`, under the `kind` of the game that they try."""
+
 
 @functools.cache
 def _discover() -> tuple[dict[str, dict[str, list[tuple[str, Any]]]], list[str]]:
@@ -48,7 +52,9 @@ def _discover() -> tuple[dict[str, dict[str, list[tuple[str, Any]]]], list[str]]
 
     Pluggy's own loader stops at the first broken import and skips a repeated name in silence.
     """
-    offers: dict[str, dict[str, list[tuple[str, Any]]]] = {role: {} for role in (*_BASES, "game", "scenario")}
+    offers: dict[str, dict[str, list[tuple[str, Any]]]] = {
+        role: {} for role in (*_BASES, "game", "scenario", "trial")
+    }
     failures = []
     for point in importlib.metadata.entry_points(group="arena"):
         package = f"{point.dist.name if point.dist else point.name} ({point.value})"
@@ -119,6 +125,7 @@ class _UnknownName(InputError, KeyError):
 
 players, opponents = Catalogue("player"), Catalogue("opponent")
 games, scenarios = Catalogue("game"), Catalogue("scenario")
+trials = Catalogue("trial")
 
 
 def split_path(reference: str) -> tuple[str, str] | None:

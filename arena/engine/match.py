@@ -115,6 +115,8 @@ class _Contest:
 
     @contextlib.contextmanager
     def running(self, compile: bool, vectors: bool) -> Iterator[None]:
+        with self._blaming("in `study`", "opponent"):
+            self.plugins["opponent"].study(self.pairing.player.build)
         for role, plugin in self.plugins.items():
             with self._blaming("in `start`", role):
                 plugin.start(self.game, random_stream(self.seed, role))
