@@ -1,0 +1,113 @@
+"""Texts with a label each, as a problem of two classes."""
+
+from collections import Counter
+
+import attrs
+import numpy as np
+
+from arena.errors import InputError
+from arena.readers.cells import kind, plain
+from arena.readers.roles import LABEL_NAMES, TEXT_NAMES
+from arena.readers.sources import Source, open_table
+from arena.readers.table import Column, Table
+
+_YES = ("1", "yes", "y", "positive", "pos")
+
+
+@attrs.frozen(eq=False)
+class LabelledText:
+    """`labels` is +1 for the positive class and -1 for every other."""
+
+    texts: list[str]
+    labels: np.ndarray
+
+
+def read_labelled_text(
+    source: Source,
+    *,
+    text_column: Column | None = None,
+    label_column: Column | None = None,
+    positive: str | float | bool | None = None,
+    header: bool | None = None,
+) -> LabelledText:
+    """Read texts and labels. Of two classes, `positive` defaults to 1, true or yes, or else the rarer.
+
+    >>> data = read_labelled_text({"kind": ["ham", "Spam", "ham"], "sms": ["see you", "win now", "ok"]})
+    >>> data.texts, data.labels.tolist()
+    (['see you', 'win now', 'ok'], [-1.0, 1.0, -1.0])
+    """
+    table = open_table(source, header, [text_column, label_column], prose=True)
+    text, label = _choose_columns(table, text_column, label_column)
+    written = table.texts(label)
+    classes = {cell: _class_of(cell) for cell in set(written)}
+    labels = [classes[cell] for cell in written]
+    counts = Counter(labels)
+    wanted = None if positive is None else _class_of(positive)
+    for absent in {"", "na", "n/a", "nan", "#n/a"}.intersection(counts) - {wanted}:
+        raise InputError(f"{table.place(labels.index(absent), label)}: the label is missing")
+    if wanted is None and len(counts) == 2:
+        # The name breaks a tie, so that the order of the rows does not.
+        wanted = max(counts, key=lambda name: (name in _YES, -counts[name], name))
+    if wanted is None or wanted not in counts:
+        listed = ", ".join(
+            f"{written[row][:30]!r} ({count:,}, first on {table.unit} {table.lines[row]})"
+            for name, count in counts.most_common(10)
+            for row in [labels.index(name)]
+        )
+        cause = "set `positive` to one label" if positive is None else f"no label is {positive!r}"
+        raise InputError(f"{table.source}: {cause}; the labels are {listed}{'...' * (len(counts) > 10)}")
+    return LabelledText(table.texts(text), np.array([1.0 if name == wanted else -1.0 for name in labels]))
+
+
+def _class_of(label: object) -> str:
+    """One spelling for each class: 1, 1.0, +1 and true are the same, and so are Spam and "spam."."""
+    name = plain(label).rstrip(".") or plain(label)
+    try:
+        return str(float({"true": "1", "false": "0"}.get(name, name))).removesuffix(".0")
+    except ValueError:
+        return name
+
+
+def _choose_columns(table: Table, text_column: Column | None, label_column: Column | None) -> tuple[int, int]:
+    text = None if text_column is None else table.find(text_column)
+    label = None if label_column is None else table.find(label_column)
+    if len(table.columns) < 2:
+        raise InputError(f"{table.source}: has one column; a tab or comma must part the label from the text")
+    if text is not None and text == label:
+        raise InputError(f"{table.source}: text_column and label_column are the same column")
+    samples = {
+        column: [cell for cell in table.texts(column, len(table) // 2000 + 1) if cell]
+        for column in range(len(table.columns))
+        if column not in (text, label, *table.index)
+    }
+    # A column with a few stray cells, as a spreadsheet leaves them, is neither.
+    fullest = max(map(len, samples.values()), default=0)
+    samples = {column: cells for column, cells in samples.items() if len(cells) > fullest / 2}
+
+    def choose(key: str, usual_names: frozenset[str], fitting: list[int]) -> int:
+        named = [column for column in samples if plain(table.headings[column]) in usual_names]
+        for candidates in ([c for c in named if c in fitting], named, fitting, list(samples)):
+            if len(candidates) == 1:
+                del samples[candidates[0]]
+                return candidates[0]
+        raise InputError(f"{table.source}: set {key} to one of the columns {', '.join(table.names[:20])}")
+
+    if text is None:
+        words = {
+            column: np.mean([len(cell.split()) * (kind(cell) == "word") for cell in cells])
+            for column, cells in samples.items()
+        }
+        variety = {column: len(set(map(plain, cells))) for column, cells in samples.items()}
+        prose = [column for column in samples if words[column] > 1.2]
+        if len(prose) != 1:
+            wordy = prose or [column for column in samples if words[column] > 0.5]
+            prose = [column for column in wordy if variety[column] > max(2, len(samples[column]) / 2)]
+        text = choose("text_column", TEXT_NAMES, prose)
+    if label is None:
+        few = [
+            c
+            for c, cells in samples.items()
+            if 1 < len(set(map(_class_of, cells))) <= max(2, len(cells) / 10)
+        ]
+        label = choose("label_column", LABEL_NAMES, few)
+    return text, label

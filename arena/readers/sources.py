@@ -1,0 +1,119 @@
+"""Open a table, whichever kind of file or object holds it."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from arena.errors import InputError
+from arena.readers import delimited, frames, limits
+from arena.readers.cells import plain, spell
+from arena.readers.layout import lay_out
+from arena.readers.records import Records, collect
+from arena.readers.table import Table
+
+# `Any` stands for arrays, Arrow tables and the frames of libraries that need not be installed.
+Source: TypeAlias = Path | str | Mapping[str, Any] | Any
+
+
+def read_table(source: Source, *, header: bool | None = None) -> Table:
+    """Read a CSV, TSV, Parquet or xlsx file, gzipped or not, or take an array, mapping or frame.
+
+    A file's kind is told from its contents. `header=None` detects whether a row names the columns.
+
+    >>> table = read_table({"Day": ["Mon", "Tue"], "Load": ["1,5", ""]})
+    >>> table.names, table.numbers("load").tolist(), table.place(1, 1)
+    (['Day', 'Load'], [1.5, nan], "data, row 2, column 'Load'")
+    """
+    return open_table(source, header)
+
+
+def open_table(
+    source: Source, header: bool | None, named: Iterable[object] = (), prose: bool = False
+) -> Table:
+    """`read_table`, helped to find the header by the columns that the caller has `named`."""
+    if header is not None and not isinstance(header, bool):
+        raise InputError(f"header is true or false, not {header!r}")
+    if not isinstance(source, str | os.PathLike):
+        return frames.from_object(source)
+    name = os.fspath(source)
+    data = _read_bytes(name)
+    if data.startswith(b"PAR1"):
+        return frames.from_parquet(name, data)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        records = _read_sheet(name, data)
+    else:
+        data = _to_utf8(name, data)
+        records = delimited.split(name, data)
+    del data  # the file's bytes, its records and its columns need not be in memory all at once
+    return lay_out(records, header, frozenset(plain(n) for n in named if isinstance(n, str)), prose)
+
+
+def _read_bytes(name: str) -> bytes:
+    try:
+        path = Path(name).expanduser()
+        limits.check_bytes(name, path.stat().st_size)
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            data = io.BytesIO()
+            while block := stream.read(2**20):
+                data.write(block)
+                limits.check_bytes(name, data.tell())
+            return data.getvalue()
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _to_utf8(name: str, data: bytes) -> bytes:
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(data, preemptive_behaviour=False).best()
+    if text is None:
+        raise InputError(f"{name}: is not text, Parquet or a spreadsheet; save it as UTF-8 CSV")
+    return text.output()
+
+
+def _read_sheet(name: str, data: bytes) -> Records:
+    """The first visible sheet that holds a table, since a cover may stand before the data."""
+    import python_calamine as calamine
+
+    try:
+        if data.startswith(b"PK"):
+            _check_workbook_size(name, data)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [
+            book.get_sheet_by_name(sheet.name)
+            for sheet in book.sheets_metadata
+            if sheet.visible == calamine.SheetVisibleEnum.Visible
+            and sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(f"{name}: cannot be read as a spreadsheet: {error}") from None
+    sheets = [sheet for sheet in sheets if sheet.start is not None]
+    if not sheets:
+        raise InputError(f"{name}: is empty")
+    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets
+    sheet = tables[0]
+    if len(sheets) > 1:
+        name = f"{name}, sheet {sheet.name!r}"
+    rows = ([spell(cell) for cell in row] for row in sheet.to_python())
+    return collect(name, "", enumerate(rows, start=(sheet.start or (0, 0))[0] + 1))
+
+
+def _check_workbook_size(name: str, data: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far out can ask for all memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_bytes(name, sum(part.file_size for part in archive.infolist()))
+        for part in archive.namelist():
+            with archive.open(part) as file:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', file.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
+                limits.check_shape(name, int(corner[2]), columns)
