@@ -25,8 +25,7 @@ def console() -> "Console":
     """A Rich console on the real standard output. It reads no markup, so users' text stays text."""
     from rich.console import Console
 
-    stream = answer()
-    return Console(file=stream, markup=False, emoji=False, highlight=False)
+    return Console(file=answer(), markup=False, emoji=False, highlight=False)
 
 
 def print_json(value: Any) -> None:
@@ -73,6 +72,6 @@ def reserved() -> Iterator[None]:
 def _moved_aside(stream: TextIO) -> Iterator[TextIO]:
     """Descriptor 1 is never put back: C's buffers and plugins' exit handlers write after the command ends."""
     stream.flush()
-    with open(os.dup(1), "w", encoding=stream.encoding, errors="backslashreplace") as kept:
+    with os.fdopen(os.dup(1), "w", encoding=stream.encoding, errors="backslashreplace") as kept:
         os.dup2(2, 1)
         yield kept

@@ -17,7 +17,7 @@ from arena.errors import MatchError
 from arena.games.base import Foul, Game, Match, Referee, Stretch
 from arena.games.history import VectorsWanted
 from arena.guarantees import Guarantee
-from arena.machine import CompileError, clock
+from arena.machine import CompileError, beacon, clock
 
 ROLES = ("player", "opponent", "engine")
 _OUR_FOLDER = str(Path(__file__).parents[1]) + "/"
@@ -191,6 +191,7 @@ class _Contest:
     @contextlib.contextmanager
     def _blaming(self, when: str | None, role: str | None = None) -> Iterator[None]:
         """Turn what a plugin raises into a MatchError that names it. The engine's own faults pass."""
+        beacon.show(role)
         try:
             yield
         except VectorsWanted:
@@ -208,6 +209,8 @@ class _Contest:
             raise MatchError(
                 f"{role} {label!r}, {when or f'round {self.referee.round}'}: {cause}", role
             ) from error
+        finally:
+            beacon.show(None)
 
     def _owner(self, frames: list[Any]) -> str | None:
         """The plugin whose method, or whose seat, is first in a traceback."""

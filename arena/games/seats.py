@@ -66,7 +66,8 @@ def runs_compiled(plugin: Plugin) -> bool:
 
 
 def runner_for(seat: PlayerSeat | OpponentSeat, compile: bool) -> Runner:
-    return Runner(seat, type(seat.plugin).__name__, compile and runs_compiled(seat.plugin))
+    role = "player" if isinstance(seat, PlayerSeat) else "opponent"
+    return Runner(seat, type(seat.plugin).__name__, compile and runs_compiled(seat.plugin), role)
 
 
 def overrides(plugin: Plugin, method: str, base: type) -> bool:

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from numba.core import caching, errors
 
-from arena.machine import CompileError, clock, translate
+from arena.machine import CompileError, beacon, clock, translate
 from arena.machine.survey import digest, survey
 
 _logger = logging.getLogger("arena")
@@ -50,7 +50,11 @@ def compile_function(function: FunctionType, signature: tuple[Any, ...], key: st
     if identity not in _results:
         started = time.perf_counter()
         name = f"{function.__name__}_{digest(identity, translate.MACHINE_DIGEST)}"
-        _results[identity] = _compile(function, signature, name, title)
+        beacon.lights[beacon.COMPILING] += 1
+        try:
+            _results[identity] = _compile(function, signature, name, title)
+        finally:
+            beacon.lights[beacon.COMPILING] -= 1
         clock.compiling += time.perf_counter() - started
     if isinstance(_results[identity], str):
         raise CompileError(_results[identity])

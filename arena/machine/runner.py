@@ -8,11 +8,12 @@ import functools
 from typing import Any
 
 import attrs
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from arena.machine import compiled
+from arena.machine import beacon, compiled
 from arena.machine.compiler import compile_function
 from arena.machine.mirror import Mirror, mirror_of
 
@@ -61,11 +62,15 @@ class Callee:
 
     function: int  # 0 for a Python callable, whose id is then the state
     state: int
+    side: int
+    lights: np.ndarray
     busy: bool = False
 
     def call(self, number: int) -> None:
         self.busy = True
+        self.lights[0] = self.side
         _call_step(self.function, self.state, number)
+        self.lights[0] = 0
         self.busy = False
 
 
@@ -77,16 +82,17 @@ def _address(library: Any, name: str) -> int:
 class Runner:
     """Keeps an object's machine copy alive for one match. With `compile` false, it has none."""
 
-    def __init__(self, instance: Any, title: str, compile: bool = True) -> None:
+    def __init__(self, instance: Any, title: str, compile: bool = True, role: str | None = None) -> None:
         self._mirrors: dict[int, Mirror] = {}
         self._step = instance.step
-        self.callee = Callee(0, id(self._step))
+        self.callee = Callee(0, id(self._step), beacon.SIDES.index(role), beacon.lights)
         if compile:
             step = type(instance).step
             program, mirror = mirror_of(instance, step, self._mirrors)
             result = compile_function(step, (mirror.kind, types.intp), program.digest, title)
             self._entry = result.entry_point
-            self.callee = Callee(_address(result.library, result.fndesc.llvm_func_name), mirror.address)
+            self.callee.function = _address(result.library, result.fndesc.llvm_func_name)
+            self.callee.state = mirror.address
 
     @property
     def is_compiled(self) -> bool:
