@@ -66,6 +66,7 @@ class Verdict:
 
     `value` and `bound` are those of the last round or, once violated, of `round`, the first bad one.
     `used` is the largest share of the bound that any round reached. `reason` is the failed assumption.
+    A claim in expectation about every action has each one's value and bound in `by_action`, up to 1000.
     """
 
     name: str
@@ -81,6 +82,7 @@ class Verdict:
     lower: bool = False
     statement: str = ""
     source: str = ""
+    by_action: list[list[float]] | None = None
 
     def __getitem__(self, key: str) -> Any:
         return attrs.asdict(self)[key]

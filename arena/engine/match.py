@@ -119,27 +119,36 @@ class _Contest:
             self.plugins["opponent"].study(self.pairing.player.build)
         for role, plugin in self.plugins.items():
             with self._blaming("in `start`", role):
-                plugin.start(self.game, random_stream(self.seed, role))
+                plugin.start(self._game_for(role), random_stream(self.seed, role))
         with self._blaming("before play"):
-            self.facts = dict(self.plugins["opponent"].facts())
+            self.facts = {"oblivious": self.plugins["opponent"].oblivious, **self.plugins["opponent"].facts()}
             rng = random_stream(self.seed, "engine")
             match = Match(game=self.game, **self.plugins, rng=rng, compile=compile, vectors=vectors)
             referee: Referee = self.game.referee(match)
         self.referee = referee
         with contextlib.closing(referee):
-            for role, plugin in self.plugins.items():
+            for role in self.plugins:
                 with self._blaming("in `guarantees`", role):
                     unit = referee.unit if role == "player" else 1.0
-                    self.watches += [Watch(theorem, role, unit) for theorem in self._theorems(plugin)]
+                    self.watches += [Watch(theorem, role, unit) for theorem in self._theorems(role)]
             yield
 
-    def _theorems(self, plugin: Any) -> Iterator[Guarantee]:
-        for theorem in plugin.guarantees(self.game):
+    def _game_for(self, role: str) -> Game:
+        return self.game.seen_by(self.plugins[role]) if role == "player" else self.game
+
+    def _theorems(self, role: str) -> Iterator[Guarantee]:
+        plugin, game = self.plugins[role], self._game_for(role)
+        if role == "player" and plugin.feedback in ("bandit", "graph"):
+            # A check reads every loss, so it must not be bound to the instance that plays.
+            plugin = self.pairing.player.build()
+            plugin.start(game, random_stream(self.seed, role))
+        for theorem in plugin.guarantees(game):
             if not isinstance(theorem, Guarantee):
                 raise TypeError(f"it declared {theorem!r:.60}, which is not an arena.Guarantee")
+            changes = {"name": self.game.guarantee_name(theorem.name)}
             if getattr(plugin, "samples", False) and theorem.holds == "always":
-                theorem = Guarantee(**{**attrs.asdict(theorem, recurse=False), "holds": "expectation"})
-            yield theorem
+                changes["holds"] = "expectation"
+            yield Guarantee(**{**attrs.asdict(theorem, recurse=False), **changes})
 
     def stretches(self) -> Iterator[tuple[Stretch, np.ndarray]]:
         carried: list[dict[str, Any]] = [{} for _ in self.watches]

@@ -40,14 +40,14 @@ def judge(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     # Leaving out the seeds on which an assumption failed would bias the rest.
     if reason := next((verdict.reason for verdict in verdicts if verdict.reason), None):
         return {"status": "not-applicable", "value": None, "bound": None, "p_value": None, "reason": reason}
-    values, bounds = np.array([(verdict.value, verdict.bound) for verdict in verdicts], float).T
+    values, bounds, claims = _hardest_claim(verdicts)
     if np.isnan(values + bounds).any():
         return {"status": "undecided", "value": None, "bound": None, "p_value": None, "reason": None}
     excess = (bounds - values if verdicts[0].lower else values - bounds) - 1e-9 * np.maximum(
         1, np.abs(bounds)
     )
     if (delta := verdicts[0].delta) is None:
-        is_within, p_value = excess.mean() <= 0, _mean_test(excess)
+        is_within, p_value = excess.mean() <= 0, min(1.0, claims * _mean_test(excess))
     else:
         is_within, p_value = (excess > 0).mean() <= delta, _failure_test(excess, delta)
     status = "violated" if p_value <= FALSE_ALARM_RATE else "held" if is_within else "undecided"
@@ -55,6 +55,20 @@ def judge(verdicts: Sequence[Verdict]) -> dict[str, Any]:
         "p_value": p_value,
         "reason": None,
     }
+
+
+def _hardest_claim(verdicts: Sequence[Verdict]) -> tuple[np.ndarray, np.ndarray, int]:
+    """The values and bounds to judge, and how many claims they were picked from.
+
+    A pseudo-regret is the greatest of the actions' means. The mean of each match's greatest is larger.
+    """
+    counts = {len(verdict.by_action or ()) for verdict in verdicts}
+    if len(counts) > 1 or 0 in counts:
+        values, bounds = np.array([(verdict.value, verdict.bound) for verdict in verdicts], float).T
+        return values, bounds, 1
+    values, bounds = np.array([verdict.by_action for verdict in verdicts]).T
+    hardest = (bounds - values if verdicts[0].lower else values - bounds).mean(axis=1).argmax()
+    return values[hardest], bounds[hardest], len(values)
 
 
 def _mean_test(excess: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from arena.engine.watch import finite_or_none
+from arena.games.actions.graphs import FeedbackGraph
 from arena.guarantees import Verdict
 
 
@@ -23,7 +24,7 @@ def jsonable(value: Any) -> Any:
         return [jsonable(item) for item in value]
     if value is None or isinstance(value, int | str):
         return value
-    return str(value) if isinstance(value, PurePath) else f"<{type(value).__name__}>"
+    return str(value) if isinstance(value, PurePath | FeedbackGraph) else f"<{type(value).__name__}>"
 
 
 @attrs.frozen(kw_only=True)

@@ -1,7 +1,7 @@
 """Follows one guarantee through a match, a stretch at a time."""
 
 import math
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -10,10 +10,15 @@ from arena.guarantees import Guarantee, Status, Verdict
 
 _TOLERANCE = 1e-9  # of max(1, |bound|), since many bounds are attained exactly
 _ROUNDING_A_ROUND = 4e-15  # a sum of t rounded terms can be off by a few units in the last place each
+_MOST_KEPT_COLUMNS = 1000
 
 
 def finite_or_none(number: Any) -> float | None:
     return float(number) if number is not None and math.isfinite(number) else None
+
+
+def _is_finite(array: np.ndarray | None) -> TypeGuard[np.ndarray]:
+    return array is not None and bool(np.isfinite(array).all())
 
 
 class Watch:
@@ -25,6 +30,7 @@ class Watch:
         self.value: Any = math.nan
         self.bound: Any = math.nan
         self.used = math.nan
+        self.by_action: np.ndarray | None = None
         self.bad_round: int | None = None
         self.reason: str | None = None
 
@@ -43,6 +49,8 @@ class Watch:
             elif history.t[covered - 1] == history.game.rounds:
                 self._judge(values[-1:], bounds[-1:], history.t[-1:])
         if values.ndim > 1:  # of the claims for each action, the one about the best is the one to show
+            if self.guarantee.holds == "expectation":
+                self.by_action = np.column_stack([values[-1], bounds[-1]])[:_MOST_KEPT_COLUMNS] * self.unit
             leaders = (np.arange(covered), values.argmax(axis=1))
             values, bounds = values[leaders], bounds[leaders]
         if self.bad_round is None:
@@ -117,4 +125,5 @@ class Watch:
             lower=guarantee.lower,
             statement=guarantee.statement,
             source=guarantee.source,
+            by_action=self.by_action.tolist() if applies and _is_finite(self.by_action) else None,
         )

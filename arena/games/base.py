@@ -94,5 +94,13 @@ class Game:
         if player.kind not in (self.kind, *self.player_kinds):
             raise InputError(f"the player plays `{player.kind}` games, and this is a game of `{self.kind}`")
 
+    def seen_by(self, player: Player) -> "Game":
+        """The game that a player is given, without any setting that would reveal what its feedback hides."""
+        return self
+
+    def guarantee_name(self, declared: str) -> str:
+        """The name under which a plugin's guarantee is reported."""
+        return declared
+
     def referee(self, match: Match) -> Referee:
         raise NotImplementedError

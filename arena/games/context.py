@@ -8,10 +8,18 @@ import numpy as np
 from arena.machine import compiled
 
 
-def _absent(dtype: type, dimensions: int = 1) -> Any:
+def _absent(dtype: type, dimensions: int = 1, converter: Any = None) -> Any:
     empty: np.ndarray = np.zeros((0,) * dimensions, dtype)
     empty.flags.writeable = False
-    return attrs.field(default=empty)
+    return attrs.field(default=empty, converter=converter)
+
+
+def _as_matrix(graph: Any) -> Any:
+    if not hasattr(graph, "is_directed"):
+        return graph
+    from arena.games.actions.graph_sources import networkx_matrix
+
+    return networkx_matrix(graph)
 
 
 @compiled
@@ -19,15 +27,17 @@ def _absent(dtype: type, dimensions: int = 1) -> Any:
 class Context:
     """Each field is an array, empty where absent. Those of round 1 set the shapes for the whole match.
 
-    - `advice`: each expert's forecast or label; NaN for one that sleeps.
+    - `advice`: each expert's forecast or label; NaN for one that sleeps. In the game `actions`, a row for
+      each policy, with its distribution over the actions.
     - `awake`: which actions or experts may be played this round.
-    - `features`, `graph`, `hint`, `task`: passed to the player as they are.
+    - `graph`: `graph[j, i]` is true if playing j reveals the loss of i. A networkx graph becomes this matrix.
+    - `features`, `hint`, `task`: passed to the player as they are.
     """
 
     features: np.ndarray = _absent(float)
     advice: np.ndarray = _absent(float)
     awake: np.ndarray = _absent(bool)
-    graph: np.ndarray = _absent(bool, 2)
+    graph: np.ndarray = _absent(bool, 2, _as_matrix)
     hint: np.ndarray = _absent(float)
     task: np.ndarray = _absent(np.int64)
 

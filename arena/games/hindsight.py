@@ -25,3 +25,22 @@ def best_swap_losses(strategies: np.ndarray, losses: np.ndarray, totals: np.ndar
                 replacements[j] += weight * loss[j]
             best[row] += replacements[argmin(replacements)]
     return best
+
+
+@compiled
+def best_sequence_losses(losses: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The least loss with at most k switches of action. `totals[m, i]` is that with m or fewer, ending on i.
+
+    >>> best_sequence_losses(np.array([[0.0, 1.0], [1.0, 0.0], [0.0, 1.0]]), np.zeros((2, 2)))
+    array([0., 0., 1.])
+    """
+    best = np.empty(len(losses))
+    for row in range(len(losses)):
+        loss, by_switching = losses[row], np.inf
+        for ends in totals:
+            leading = ends[argmin(ends)]
+            for i in range(len(ends)):
+                ends[i] = min(ends[i], by_switching) + loss[i]
+            by_switching = leading
+        best[row] = totals[-1, argmin(totals[-1])]
+    return best

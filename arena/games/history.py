@@ -51,9 +51,15 @@ class ExpertHistory(History):
     trace: np.ndarray  # what the player's `trace` returned after that round
     actions: np.ndarray  # the action or expert drawn in that round
     has_slept: bool  # whether any action has slept so far
+    acyclic_bounds: (
+        np.ndarray
+    )  # m of that round's graph, or more; this and the next only if the graph changes
+    have_self_loops: np.ndarray  # whether in that round's graph every action reveals its own loss
     predictions: np.ndarray  # this and the next two in the game `prediction` only
     outcomes: np.ndarray
     is_randomised: bool  # whether any label so far was left to chance
+    _compared: np.ndarray | None = None
+    _policy_regrets: np.ndarray | None = None
 
     def __init__(self, ledger: Any, rounds: int, low: float = 0.0, span: float = 1.0, **totals: Any) -> None:
         super().__init__(**totals)
@@ -137,16 +143,28 @@ class ExpertHistory(History):
         """L_i, each action's loss."""
         return self.expected_loss[:, None] - self.action_regrets
 
+    @cached_property
+    def policy_regrets(self) -> np.ndarray:
+        """The regret against each row of the context's advice or, with no such advice, each action."""
+        return self.action_regrets if self._policy_regrets is None else self._difference(self._policy_regrets)
+
+    @cached_property
+    def comparator_regret(self) -> np.ndarray:
+        """The regret against the game's `comparator`. `regret` is always against the best action."""
+        return self.regret if self._compared is None else self._difference(self._compared)
+
     @property
     def swap_regret(self) -> np.ndarray:
         """The regret against the best way to replace each action by another. Read it in every stretch."""
+        if self.game.comparator == "best-swap":
+            return self.comparator_regret
         strategies = self.strategies
         first, totals, regret = self.carried.get("swap_regret") or (
             0,
             np.zeros(strategies.shape[1:] * 2),
             None,
         )
-        if first != self.t[0]:
+        if regret is None or first != self.t[0]:
             # Measured from the player's own loss, the totals stay small and so precise.
             regret = -best_swap_losses(strategies, -self.round_regrets, totals)
             self.carried["swap_regret"] = (self.t[0], totals, regret)

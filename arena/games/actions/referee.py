@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from arena.games.actions.chooser import ActionSeat, Chooser, IllegalStrategy, fault_in
+from arena.games.actions.comparators import Comparator, IllegalAdvice, Policies
 from arena.games.actions.protocol import ActionOpponent
+from arena.games.actions.sight import sight_for
 from arena.games.base import Foul, Match, Stretch
 from arena.games.context import Context
 from arena.games.history import ExpertHistory
@@ -73,9 +75,14 @@ class ActionRules:
         self.opponent, self.losses, self.told_action = referee.opponent, opponent.response, opponent.action
         self.stage, self.awake = referee.stage, referee.stage.arrays.get("awake", np.zeros(0, bool))
         self.low, self.high = limits or (-LARGEST_LOSS, LARGEST_LOSS)
-        self.chooser = Chooser(player, referee.player, self.awake, rows, referee.low, referee.unit)
+        self.chooser = Chooser(
+            player, referee.player, self.awake, rows, referee.low, referee.unit, referee.sight
+        )
         self.chooser.shown = opponent.shown
         self.ledger = Ledger(match.game.actions, rows, referee.means(), match.vectors)
+        self.policies = Policies(referee.stage.arrays.get("advice", np.zeros(0)), match.game.actions, rows)
+        graph_rows = rows if len(self.chooser.sight.matrix) else 0
+        self.acyclic_bounds, self.have_self_loops = np.empty(graph_rows, np.int64), np.empty(graph_rows, bool)
         self.tracer = Tracer(player, rows)
         self.actions = np.empty(rows, np.int32)
         self.has_context = overrides(match.opponent, "context", ActionOpponent)
@@ -87,7 +94,7 @@ class ActionRules:
         for row in range(rounds):
             self.round += 1
             if self.has_context:
-                self.show_context()
+                self.show_context(row)
             action = self.chooser.choose(row)
             self.opponent.call(MOVE)
             strategy, losses = self.chooser.strategy, self.losses
@@ -97,13 +104,15 @@ class ActionRules:
             charge_sleepers(losses, self.awake, min(max(expected, self.low), self.high))
             self.chooser.teach(losses)
             self.ledger.enter(row, strategy, losses, losses[action], expected)
+            if self.has_context:
+                self.policies.enter(row, losses, expected)
             self.tracer.keep(row)
             self.actions[row] = action
             if self.opponent_observes:
                 self.told_action[0] = action
                 self.opponent.call(OBSERVE)
 
-    def show_context(self) -> None:
+    def show_context(self, row: int) -> None:
         if self.round > 1:  # the first context was fetched to learn its shapes
             self.opponent.call(SHOW)
         sleepers = 0
@@ -112,6 +121,9 @@ class ActionRules:
         if sleepers == len(self.losses):
             raise NoneAwake
         self.has_slept |= sleepers > 0
+        self.policies.check()
+        if len(self.acyclic_bounds):
+            self.acyclic_bounds[row], self.have_self_loops[row] = self.chooser.sight.study()
         self.stage.publish()
 
 
@@ -124,7 +136,10 @@ class ActionReferee(SeatedReferee):
         first = fields_of(match.opponent.context())
         if "awake" in first and first["awake"].shape != (actions,):
             raise Foul("opponent", f"its `awake` has shape {first['awake'].shape}, for {actions} actions")
+        if match.game.comparator == "best-policy" and np.shape(first.get("advice", ()))[1:] != (actions,):
+            raise Foul("opponent", f"`best-policy` needs `advice` with a row a policy and {actions} columns")
         self.stage = Stage(first)
+        self.sight = sight_for(match, self.stage)
         player = ActionSeat(match.player, self.stage.outgoing, actions)
         opponent = self.seat_opponent(match)
         super().__init__(match, player, opponent, actions)
@@ -133,6 +148,7 @@ class ActionReferee(SeatedReferee):
         self.low, high = self.limits or (0.0, 1.0)
         self.unit = high - self.low
         self.use_rules(ActionRules(self, player, opponent))
+        self.comparator = Comparator(match.game, self.rules.ledger, self.rules.policies)
 
     def seat_opponent(self, match: Match) -> ActionOpponentSeat:
         return ActionOpponentSeat(match.opponent, self.stage.incoming, match.game.actions)
@@ -147,7 +163,7 @@ class ActionReferee(SeatedReferee):
 
     @property
     def capacity(self) -> int:  # type: ignore[override]
-        return self.rules.ledger.capacity(self.round)
+        return min(self.rules.ledger.capacity(self.round), len(self.rules.policies.regrets))
 
     def prepare(self, rounds: int) -> None:
         self.rules.ledger.begin_stretch(self.round)
@@ -158,6 +174,8 @@ class ActionReferee(SeatedReferee):
             return Foul("player", fault_in(self.rules.chooser.strategy))
         if isinstance(error, IllegalLoss):
             return loss_fault(self.rules.losses, self.rules.low, self.rules.high, "action")
+        if isinstance(error, IllegalAdvice):
+            return Foul("opponent", self.rules.policies.fault())
         return Foul("opponent", "it put every action to sleep") if isinstance(error, NoneAwake) else None
 
     def stretch(self, rounds: int) -> Stretch:
@@ -167,8 +185,17 @@ class ActionReferee(SeatedReferee):
             "trace": self.rules.tracer.trace(rounds),
             "has_slept": self.rules.has_slept,
         }
+        if len(self.rules.acyclic_bounds):
+            shared["acyclic_bounds"] = self.rules.acyclic_bounds[:rounds]
+            shared["have_self_loops"] = self.rules.have_self_loops[:rounds]
+        if self.rules.policies.count:
+            shared["_policy_regrets"] = self.rules.policies.regrets
+        columns = {**ledger.columns(rounds), "action": actions}
+        if self.match.game.comparator != "best-action":
+            shared["_compared"] = regret = self.comparator.regret(rounds)
+            columns["best_loss"] = columns["cumulative_expected_loss"] - regret
         return Stretch(
-            {**ledger.columns(rounds), "action": actions},
+            columns,
             ExpertHistory(ledger, rounds, self.low, self.unit, **shared),
             ExpertHistory(ledger, rounds, **shared),
         )
@@ -180,6 +207,12 @@ class ActionReferee(SeatedReferee):
             "realised_regret": ledger.drawn_total - ledger.totals.min(),
             "pseudo_regret": ledger.pseudo_total,
         }
+        if self.match.game.comparator != "best-action":
+            metrics["best_action_regret"] = ledger.regrets.max()
+        if self.rules.policies.count:
+            metrics["policy_regret"] = self.rules.policies.totals.max()
+        if self.match.game.graph is not None:
+            metrics["independence_number"] = self.match.game.graph.independence_number
         if losses := [self._test_loss(*item) for item in self.match.opponent.test_items()]:
             metrics["test_loss"] = np.mean(losses)
         return metrics

@@ -73,6 +73,9 @@ class BlumMansour(Learner):
         if _is_fixed_hedge(model) and model.eta is None:
             eta = math.sqrt(8 * count * log_count(game) / game.rounds)
         self.copies = [self._copy(eta) for _ in range(count)]
+        self.has_bandits = model.feedback != "full"
+        if self.has_bandits:
+            game = arena.ActionGame(rounds=game.rounds, actions=count, feedback="bandit")
         for copy, stream in zip(self.copies, rng.spawn(count), strict=True):
             copy.start(game, stream)
         self.rows, self.scratch, self.share = (
@@ -80,7 +83,7 @@ class BlumMansour(Learner):
             np.empty((count, count)),
             np.empty(count),
         )
-        self.copies_excess, self.has_bandits, self.rng = 0.0, model.feedback == "bandit", rng
+        self.copies_excess, self.rng = 0.0, rng
 
     def act(self, context: arena.Context) -> np.ndarray:
         for i in range(len(self.copies)):

@@ -72,13 +72,19 @@ class FixedShare(Learner):
             )
             return regrets, bound(history.t, switches)
 
+        def by_comparator(history: arena.ExpertHistory) -> tuple[np.ndarray, np.ndarray]:
+            switches = np.minimum(history.game.most_switches, history.t - 1)
+            return history.comparator_regret, np.maximum(bound(history.t), bound(history.t, switches))
+
+        statement = "with m switches, R ≤ [ln N + m ln((N - 1)/α) + (t - 1 - m) ln(1/(1 - α))]/η + ηt/8"
+        checks = {"tracking-regret": tracking}
+        if game.comparator == "best-sequence":
+            checks["sequence-regret"] = by_comparator
         return [
             arena.RegretBound(bound, statement="R ≤ [ln N + (t - 1) ln(1/(1 - α))]/η + ηt/8", source=_SOURCE),
-            arena.Guarantee(
-                "tracking-regret",
-                tracking,
-                statement="with m switches, R ≤ [ln N + m ln((N - 1)/α) + (t - 1 - m) ln(1/(1 - α))]/η + ηt/8",
-                source=_SOURCE,
+            *(
+                arena.Guarantee(name, check, statement=statement, source=_SOURCE)
+                for name, check in checks.items()
             ),
         ]
 

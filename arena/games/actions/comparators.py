@@ -1,0 +1,67 @@
+"""What a player of `actions` can be compared with, besides the best fixed action."""
+
+from typing import Any
+
+import numpy as np
+
+from arena.games.hindsight import best_sequence_losses, best_swap_losses
+from arena.games.ledger import Ledger
+from arena.machine import compiled
+from arena.numerics import dot
+
+_POLICY_CELLS = 2**17  # as for the ledger's vectors
+_SUM_TOLERANCE = 1e-6
+
+
+class IllegalAdvice(Exception):
+    pass
+
+
+@compiled
+class Policies:
+    """The player's regret against each policy: a row of `advice`, which is a distribution over the actions."""
+
+    def __init__(self, advice: np.ndarray, actions: int, rows: int) -> None:
+        self.advice = advice if advice.shape[1:] == (actions,) else np.zeros((0, 0))
+        self.count = len(self.advice)
+        self.totals = np.zeros(self.count)
+        self.regrets = np.empty((min(rows, max(1, _POLICY_CELLS // max(1, self.count))), self.count))
+
+    def check(self) -> None:
+        for policy in range(self.count):
+            mass, least = 0.0, 0.0
+            for probability in self.advice[policy]:
+                mass, least = mass + probability, min(least, probability)
+            if not (abs(mass - 1) <= _SUM_TOLERANCE and least == 0):
+                raise IllegalAdvice
+
+    def enter(self, row: int, losses: np.ndarray, expected: float) -> None:
+        for policy in range(self.count):
+            self.totals[policy] += expected - dot(self.advice[policy], losses)
+            self.regrets[row, policy] = self.totals[policy]
+
+    def fault(self) -> str:
+        is_legal = (np.abs(self.advice.sum(axis=1) - 1) <= _SUM_TOLERANCE) & (self.advice >= 0).all(axis=1)
+        policy = int(is_legal.argmin())
+        shown = np.array2string(self.advice[policy], threshold=10)
+        return f"the advice of policy {policy} is {shown}, which is not a distribution over the actions"
+
+
+class Comparator:
+    """Gives the regret against the game's `comparator` after each round of a stretch, in the user's units."""
+
+    def __init__(self, game: Any, ledger: Ledger, policies: Policies) -> None:
+        self.name, self.ledger, self.policies = game.comparator, ledger, policies
+        if self.name in ("best-swap", "best-sequence"):
+            ledger.is_wanted = True
+            rows = game.actions if self.name == "best-swap" else 1 + game.most_switches
+            self.totals = np.zeros((rows, game.actions))
+
+    def regret(self, rounds: int) -> np.ndarray:
+        if self.name == "best-policy":
+            return self.policies.regrets[:rounds].max(axis=1)
+        # Measured from the player's own loss, the totals stay small and so precise.
+        excess = self.ledger.losses[:rounds] - self.ledger.expected_loss[:rounds, None]
+        if self.name == "best-swap":
+            return -best_swap_losses(self.ledger.strategies[:rounds], excess, self.totals)
+        return -best_sequence_losses(excess, self.totals)

@@ -1,0 +1,144 @@
+"""What the learners of this family share."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+from arena.numerics import add, argmin, dot, normalise, one_hot, softmax
+from arena_plugins.experts.base import Game, Learner
+
+ALL_AWAKE = {"no action sleeps": lambda history: not history.has_slept}
+
+
+@attrs.define
+class ExponentialBandit(Learner):
+    """Exponential weights q ∝ exp(-η L̃), where `total` is L̃, the sum of the `estimate`s of the losses.
+
+    The weights are over the actions, unless a subclass `resize`s them.
+    """
+
+    feedback = "bandit"
+
+    eta: float | None = attrs.field(default=None, validator=arena.within(0))
+    rate: float = attrs.field(init=False, repr=False)
+    weights: np.ndarray = attrs.field(init=False, repr=False)
+    estimates: np.ndarray = attrs.field(init=False, repr=False)
+    estimated_loss: float = attrs.field(init=False, repr=False)  # Σ q·ℓ̃
+    second_moment: float = attrs.field(init=False, repr=False)  # Σ q·ℓ̃²
+    horizon: int = attrs.field(init=False, repr=False)
+
+    def start(self, game: Game, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.weights, self.estimates = self.strategy.copy(), np.zeros(game.actions)
+        self.estimated_loss = self.second_moment = 0.0
+        self.horizon = game.rounds
+        self.rate = float(self.eta or self.tuned_rate(game.actions))
+
+    def tuned_rate(self, variance: float) -> float:
+        """The η that minimises ln n/η + η `variance` T/2. One weight counts as two, or η would be 0."""
+        return math.sqrt(2 * math.log(max(len(self.total), 2)) / (variance * self.horizon))
+
+    def act(self, context: arena.Context) -> np.ndarray:
+        return keep_to_awake(softmax(self.total, -self.rate, self.weights), context.awake, self.strategy)
+
+    def estimate(self, action: int, losses: np.ndarray) -> np.ndarray:
+        """ℓ̃, from what was drawn and what was shown. It changes no state but `estimates`."""
+        raise NotImplementedError
+
+    def observe(self, action: int, losses: np.ndarray) -> None:
+        estimates, second_moment = self.estimate(action, losses), 0.0
+        for i in range(len(estimates)):
+            second_moment += self.weights[i] * estimates[i] * estimates[i]
+        self.second_moment += second_moment
+        self.estimated_loss += dot(self.weights, estimates)
+        add(self.total, estimates, self.total)
+
+    def estimated_regret(self) -> tuple[float, float]:
+        """Both sides of the inequality that exponential weights obey on any estimates that are not negative."""
+        regret = self.estimated_loss - self.total[argmin(self.total)]
+        return regret, math.log(len(self.total)) / self.rate + self.rate / 2 * self.second_moment
+
+    def trace(self) -> Any:
+        return self.estimated_regret()
+
+    def guarantees(self, game: Game) -> list[arena.Guarantee]:
+        return [
+            arena.Guarantee(
+                "estimates",
+                lambda history: (history.trace[:, 0], history.trace[:, 1]),
+                statement="Σ q·ℓ̃ - min L̃ ≤ ln n/η + η/2 Σ q·ℓ̃²",
+                source="the second-order bound of exponential weights",
+            )
+        ]
+
+
+def keep_to_awake(weights: np.ndarray, awake: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """The distribution that the engine will draw from, which is the one that an estimate must divide by."""
+    mass = 0.0
+    for i in range(len(weights)):
+        out[i] = weights[i] if not len(awake) or awake[i] else 0.0
+        mass += out[i]
+    if not len(awake):
+        return out
+    for i in range(0 if mass else len(awake)):
+        out[i] = awake[i]
+    return normalise(out, out)
+
+
+def play_least(scores: np.ndarray, awake: np.ndarray) -> np.ndarray:
+    """Overwrite the scores with the distribution that sits on the awake action of least score."""
+    for i in range(len(awake)):
+        if not awake[i]:
+            scores[i] = math.inf
+    return one_hot(argmin(scores), scores)
+
+
+def pseudo_regrets(history: arena.ExpertHistory) -> np.ndarray:
+    """A quantity whose mean over seeds is the pseudo-regret or, with a column an action, has it as its greatest."""
+    return history.action_regrets if math.isnan(history.pseudo_regret[0]) else history.pseudo_regret
+
+
+def in_expectation(
+    player: arena.ActionPlayer,
+    bound: Callable[[arena.ExpertHistory], np.ndarray],
+    formula: str,
+    source: str,
+    assumes: Mapping[str, Any] = ALL_AWAKE,
+    against_policies: bool = False,
+) -> list[arena.Guarantee]:
+    """A bound on the pseudo-regret. It bounds the expected regret too, if the losses are fixed in advance."""
+
+    def is_oblivious(history: arena.ExpertHistory) -> bool:
+        # Linearised losses depend on the player's own forecast.
+        is_linearised = history.game.kind != "actions" and (player.gradient or history.game.gradient)
+        return history.facts["oblivious"] and not is_linearised
+
+    def expected(history: arena.ExpertHistory) -> tuple[np.ndarray, np.ndarray]:
+        return history.policy_regrets.max(axis=1) if against_policies else history.regret, bound(history)
+
+    def pseudo(history: arena.ExpertHistory) -> tuple[np.ndarray, np.ndarray]:
+        return history.policy_regrets if against_policies else pseudo_regrets(history), bound(history)
+
+    name, rival = ("policy-regret", "policy") if against_policies else ("regret", "action")
+    return [
+        arena.Guarantee(
+            name,
+            expected,
+            holds="expectation",
+            assumes={**assumes, "the opponent is oblivious": is_oblivious},
+            statement=f"against the best {rival}, E R ≤ {formula}",
+            source=source,
+        ),
+        arena.Guarantee(
+            f"pseudo-{name}",
+            pseudo,
+            holds="expectation",
+            assumes=assumes,
+            statement=f"for every {rival} i, E R_i ≤ {formula}",
+            source=source,
+        ),
+    ]

@@ -1,0 +1,51 @@
+import attrs
+import numpy as np
+
+import arena
+from arena.numerics import one_hot
+from arena_plugins.stochastic.bernoulli import Coins
+
+_MOST_CELLS = 10**7
+
+
+@arena.compiled
+@attrs.define
+class Contextual(Coins):
+    """Coin flips in which the best action depends on a context, shown with the advice of some policies.
+
+    Each round draws one of `contexts` contexts, and shows it one-hot in `features`. Each of `policies`
+    policies is a random map from contexts to actions, and its row of `advice` sits on its action. The action
+    of one hidden policy loses with probability `best`, and the others with `rest`.
+
+    >>> match = arena.play("hedge", Contextual(best=0, rest=1), {"comparator": "best-policy"}, rounds=100)
+    >>> round(match.best_loss, 9) == 0
+    True
+    """
+
+    contexts: int = attrs.field(default=10, validator=arena.within(1, ends="[)"))
+    policies: int = attrs.field(default=20, validator=arena.within(1, ends="[)"))
+    best: float = attrs.field(default=0.2, validator=arena.within(0, 1, "[]"))
+    rest: float = attrs.field(default=0.6, validator=arena.within(0, 1, "[]"))
+    choices: np.ndarray = attrs.field(init=False, repr=False)  # contexts x policies
+    hidden: int = attrs.field(init=False, repr=False)
+    features: np.ndarray = attrs.field(init=False, repr=False)
+    advice: np.ndarray = attrs.field(init=False, repr=False)
+
+    def refuses(self, game: arena.ActionGame) -> str | None:
+        if self.policies * max(self.contexts, game.actions) > _MOST_CELLS:
+            return f"`policies` times the number of contexts, or of actions, may be {_MOST_CELLS:,} at most"
+        return None
+
+    def start(self, game: arena.ActionGame, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.choices = rng.integers(game.actions, size=(self.contexts, self.policies))
+        self.hidden = int(rng.integers(self.policies))
+        self.features, self.advice = np.zeros(self.contexts), np.zeros((self.policies, game.actions))
+
+    def context(self) -> arena.Context:
+        drawn = int(self.rng.random() * self.contexts)
+        for policy in range(self.policies):
+            one_hot(self.choices[drawn, policy], self.advice[policy])
+        self.chances.fill(self.rest)
+        self.chances[self.choices[drawn, self.hidden]] = self.best
+        return arena.Context(features=one_hot(drawn, self.features), advice=self.advice)

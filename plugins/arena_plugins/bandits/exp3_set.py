@@ -1,0 +1,90 @@
+import math
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.bandits.base import ALL_AWAKE, ExponentialBandit, in_expectation
+from arena_plugins.bandits.graph_base import GraphBandit, fixed_graph, graph_changes, has_self_loops
+from arena_plugins.experts.base import Game
+
+_SOURCE = "Alon, Cesa-Bianchi, Gentile, Mannor, Mansour and Shamir 2017"
+
+
+@arena.compiled
+@attrs.define
+class Exp3Set(GraphBandit):
+    """Exp3 for a feedback graph with self-loops, fixed or changing. It spans the range from `exp3` to `hedge`.
+
+    Rule: p_i ∝ exp(-η L̃_i). Each loss that it sees is estimated by ℓ_i/P_i, where P_i is the sum of p_j
+    over the edges j → i. By default `eta` is √(2 ln N/(mT)), where m is the most actions with no cycle
+    among them: for an undirected graph, the independence number. If the graph changes, the first round's
+    Σ p_i/P_i stands in for m in the rate.
+
+    Guarantee: the pseudo-regret is at most ln N/η + η/2 Σ m, which is √(2mT ln N) when tuned to a fixed
+    graph. In every round, Σ p_i/P_i ≤ m.
+
+    Weakness: on a directed graph m can be N though the independence number is 1; see `exp3-g`.
+
+    Paper: Alon, Cesa-Bianchi, Gentile, Mannor, Mansour and Shamir 2017.
+
+    >>> match = arena.play(Exp3Set(), "bernoulli", game={"graph": "cycle"}, rounds=10_000)
+    >>> match.metrics["independence_number"], round(match.guarantees[0].bound)
+    (5, 480)
+    """
+
+    exposure: float = attrs.field(init=False, repr=False)  # this round's Σ p_i/P_i
+    awaits_graph: bool = attrs.field(init=False, repr=False)
+
+    def start(self, game: Game, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.exposure, self.awaits_graph = 0.0, self.eta is None and fixed_graph(game) is None
+        if self.eta is None and not self.awaits_graph:
+            self.rate = self.tuned_rate(_acyclic_bound(game))
+
+    def act(self, context: arena.Context) -> np.ndarray:
+        ExponentialBandit.act(self, context)
+        self.find_chances(context.graph)
+        return self.strategy
+
+    def observe(self, action: int, losses: np.ndarray) -> None:
+        exposure = 0.0
+        for i in range(len(losses)):
+            exposure += self.strategy[i] / self.chances[i] if self.chances[i] else 0.0
+        self.exposure = exposure
+        if self.awaits_graph:  # the first round's weights are uniform at any rate
+            self.rate, self.awaits_graph = self.tuned_rate(max(1.0, exposure)), False
+        ExponentialBandit.observe(self, action, losses)
+
+    def trace(self) -> tuple[float, float, float, float]:
+        regret, bound = self.estimated_regret()
+        return regret, bound, self.rate, self.exposure
+
+    def guarantees(self, game: Game) -> list[arena.Guarantee]:
+        def acyclic(history: arena.ExpertHistory) -> np.ndarray:
+            if graph_changes(history):
+                return history.acyclic_bounds
+            return np.full(len(history.t), _acyclic_bound(game))
+
+        def bound(history: arena.ExpertHistory) -> np.ndarray:
+            eta = history.trace[:, 2]
+            return math.log(game.actions) / eta + eta / 2 * history.running("m", acyclic(history))
+
+        loops = {"every action has a self-loop": has_self_loops}
+        return [
+            *in_expectation(self, bound, "ln N/η + η/2 Σ m", _SOURCE, {**loops, **ALL_AWAKE}),
+            arena.Guarantee(
+                "exposure",
+                lambda history: (history.trace[:, 3], acyclic(history)),
+                assumes=loops,
+                statement="in each round, Σ p_i/P_i ≤ m",
+                source=_SOURCE,
+            ),
+            *super().guarantees(game),
+        ]
+
+
+def _acyclic_bound(game: Game) -> int:
+    if graph := fixed_graph(game):
+        return graph.acyclic_bound
+    return game.actions if game.feedback == "bandit" else 1
