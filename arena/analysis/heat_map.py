@@ -1,17 +1,42 @@
 """The player-by-opponent table in colour: cells of the page, and a figure for export."""
 
+import math
+
 import matplotlib as mpl
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from arena.analysis.drawing import Chart, plain
-from arena.analysis.summaries import shades
+from arena.analysis.study import Study
 from arena.analysis.tables import Table
-from arena.analysis.text import MISSING, number
+from arena.analysis.text import MISSING, in_words, number
 
 MOST_DRAWN = 60  # rows, and columns
 _COLOURS = LinearSegmentedColormap.from_list("heat", ["#fdf7ee", "#fbd3a2", "#f09a62", "#b5381f"])
+
+
+def grid_table(study: Study, players: list[str]) -> Table:
+    means = {(cell.player, cell.setting): cell.mean(study.score) for cell in study.cells}
+    rows = [[player, *(means.get((player, setting)) for setting in study.settings)] for player in players]
+    title = f"Mean {in_words(study.score)} of each player against each opponent"
+    caption = (
+        "Each column has its own logarithmic colour scale, from its lowest (pale) to its highest (dark)."
+    )
+    return Table("heat-map", title, caption, ["Player", *(setting.label for setting in study.settings)], rows)
+
+
+def shades(grid: Table) -> list[list[float | None]]:
+    """Where each entry lies in its column, from 0 to 1, on a scale that one outlier cannot flatten."""
+    columns = []
+    for column in list(zip(*grid.rows, strict=True))[1:]:
+        values = [entry.value for entry in column if entry]
+        low = min(values, default=0)
+        gaps = sorted(value - low for value in values if value - low > 1e-9 * max(1, abs(low))) or [math.inf]
+        unit = gaps[(len(gaps) - 1) // 2]
+        top = math.log1p(gaps[-1] / unit) if unit < math.inf else 1
+        columns.append([math.log1p((entry.value - low) / unit) / top if entry else None for entry in column])
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def colours_of(shade: float | None) -> tuple[str, str]:

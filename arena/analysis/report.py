@@ -14,7 +14,7 @@ from arena.analysis import summaries, text
 from arena.analysis.drawing import Chart, house_style
 from arena.analysis.figures import all_figures
 from arena.analysis.files import OwnFiles
-from arena.analysis.heat_map import colours_of, heat_map
+from arena.analysis.heat_map import colours_of, grid_table, heat_map, shades
 from arena.analysis.ranking import rank_players
 from arena.analysis.standings import meaning_of_score, standings_table
 from arena.analysis.study import Study
@@ -34,9 +34,11 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(shown=text.shown, counted=text.counted, colours=colours_of, data_uri=_data_uri)
+    environment.filters.update(
+        shown=text.shown, brief=text.brief, counted=text.counted, colours=colours_of, data_uri=_data_uri
+    )
     environment.tests["chart"] = lambda item: isinstance(item, Chart)
-    environment.globals.update(str=str, most_rows=MOST_ROWS, shades=summaries.shades)
+    environment.globals.update(str=str, most_rows=MOST_ROWS, shades=shades)
     return environment
 
 
@@ -70,7 +72,7 @@ class Contents:
         return cls(
             [table for table in alarms if table.rows],
             [standings_table(study, findings, role) for role in roles],
-            summaries.grid_table(study, [standing.label for standing in rank_players(study)]),
+            grid_table(study, [standing.label for standing in rank_players(study)]),
             figures,
             [table for table in details if table and table.rows],
             tally(findings),

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
-import attrs
-
 from arena.analysis.ranking import rank_opponents, rank_players
 from arena.analysis.study import Study
 from arena.analysis.summaries import failures_table, headline_metrics, share, violations_table
@@ -65,14 +63,13 @@ def print_standings(run: Any, console: "Console") -> None:
     findings = findings_of(study)
 
     def say(text: str, style: str = "") -> None:
-        console.print(visible(text), style=style, markup=False, emoji=False, highlight=False)
+        console.print(visible(text), style=style, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
     table = standings_table(study, findings)
-    brief = [None if heading in ("Against", "Worst-case rank") else heading for heading in table.headings]
-    rows = [
-        [entry if heading else None for heading, entry in zip(brief, row, strict=True)] for row in table.rows
-    ]
-    console.print(attrs.evolve(table, rows=rows).without_empty_columns().to_rich())
+    drawn = table.without("Against", "Worst-case rank").to_rich()
+    if not console.is_terminal:  # a file has no edge, and a folded label cannot be searched for
+        drawn.width = console.measure(drawn, options=console.options.update_width(1000)).maximum
+    console.print(drawn, crop=False)
     console.line()
     if study.finished:
         say(table.caption, "dim")

@@ -64,27 +64,6 @@ def failures_table(study: Study) -> Table:
     return Table("failures", "Failed matches", caption, headings, rows)
 
 
-def grid_table(study: Study, players: list[str]) -> Table:
-    means = {(cell.player, cell.setting): cell.mean(study.score) for cell in study.cells}
-    rows = [[player, *(means.get((player, setting)) for setting in study.settings)] for player in players]
-    title = f"Mean {in_words(study.score)} of each player against each opponent"
-    caption = (
-        "Colour runs from the lowest (pale) to the highest (dark) of each column, since their scales differ."
-    )
-    return Table("heat-map", title, caption, ["Player", *(setting.label for setting in study.settings)], rows)
-
-
-def shades(grid: Table) -> list[list[float | None]]:
-    """Where each entry lies in its column's range, from 0 to 1."""
-    columns = []
-    for column in list(zip(*grid.rows, strict=True))[1:]:
-        values = [entry.value for entry in column if entry]
-        low, high = min(values, default=0), max(values, default=0)
-        span = high - low if high - low > 1e-9 * max(1, abs(high)) else float("inf")
-        columns.append([(entry.value - low) / span if entry else None for entry in column])
-    return [list(row) for row in zip(*columns, strict=True)]
-
-
 def theorems_table(findings: list[Finding]) -> Table:
     groups: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
     for found in findings:

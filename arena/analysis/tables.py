@@ -26,6 +26,12 @@ class Table:
 
     def without_empty_columns(self) -> Self:
         kept = [i for i in range(len(self.headings)) if any(row[i] not in (None, "") for row in self.rows)]
+        return self._with_columns(kept)
+
+    def without(self, *headings: str) -> Self:
+        return self._with_columns([i for i, heading in enumerate(self.headings) if heading not in headings])
+
+    def _with_columns(self, kept: list[int]) -> Self:
         return attrs.evolve(
             self,
             headings=[self.headings[i] for i in kept],

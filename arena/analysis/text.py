@@ -81,6 +81,18 @@ def number(value: float) -> str:
     return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
 
 
+def brief(value: float) -> str:
+    """For a crowded table.
+
+    >>> [brief(value) for value in (9000.0, 104.5, 43.21, 1.234, 0.0123, -2.5e7)]
+    ['9k', '104', '43', '1.2', '0.012', '-25M']
+    """
+    unit, suffix = next(
+        pair for pair in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")) if pair[0] <= max(1, abs(value))
+    )
+    return f"{value / unit:.{3 if abs(value) / unit >= 99.5 else 2}g}{suffix}".replace("1e+03", "1000")
+
+
 class Share(float):
     """A fraction that is shown as a percentage."""
 

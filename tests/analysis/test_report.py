@@ -123,7 +123,7 @@ def test_a_sweep_of_horizons_gives_exponents(run_of, result):
     page = page_of(run)
     assert page.texts[page.texts.index("1, 100, 400") + 1] == "0.5"
     assert "x, rounds=400" in page.figures["Regret against round"]
-    assert "Regret against rounds" in page.figures
+    assert "Regret against the horizon" in page.figures
 
 
 def test_a_run_in_which_all_failed_drops_its_old_plot(run_of):

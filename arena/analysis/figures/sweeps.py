@@ -18,7 +18,7 @@ _MOST_METRICS = 2
 def figures(study: Study) -> Iterator[Chart | Table]:
     for sweep in find_sweeps(study):
         is_size = sweep.key in _SIZES
-        key = sweep.key if sweep.owner == "game" else f"the {sweep.owner}'s {sweep.key}"
+        key = "the horizon" if sweep.key == "rounds" else f"the {sweep.owner}'s {sweep.key}"
         for metric in [study.score, *headline_metrics(study)[:_MOST_METRICS]]:
             name = f"{metric}-by-{sweep.owner}-{sweep.key}"
             yield from line_charts(
