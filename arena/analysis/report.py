@@ -87,7 +87,8 @@ class Contents:
                 yield from ((f"{stem}.{kind}", item.to_bytes(kind)) for kind in ("pdf", "png"))
             else:
                 yield f"{stem}.csv", item.to_csv().encode("utf-8-sig")  # Excel needs the mark to read UTF-8
-                yield f"{stem}.tex", item.to_latex().encode()
+                # A theorem's claim is too long for a line, and has symbols that pdfLaTeX refuses.
+                yield f"{stem}.tex", item.without("Claim").to_latex().encode()
 
 
 def write_report(run: Any, export: str | Path | None = None) -> Path:

@@ -9,12 +9,14 @@ from arena.analysis.statistics import Estimate
 MISSING = "–"
 # Controls, the marks that reorder the text around them, and what XML cannot hold.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     # After the \\ that ends a row, a bare [ or * would be read as part of it.
     | {character: "{" + character + "}" for character in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "±": r"$\pm$", "−": "$-$"}
+    | {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split(), strict=True)}
 )
 _WORDS = {"rmse": "RMSE", "uas": "UAS", "aer": "AER", "bleu": "BLEU", "f1": "F1"}
 

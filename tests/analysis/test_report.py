@@ -94,6 +94,7 @@ def test_labels_stay_text_in_the_terminal(hostile):
 
 
 def test_latex_has_no_live_character():
+    assert for_latex("η=1") == r"$\eta$=1"
     assert for_latex(r"[a]\b{$~^#&") == r"{[}a{]}\textbackslash{}b\{\$\textasciitilde{}\textasciicircum{}\#\&"
 
 
