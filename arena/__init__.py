@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from arena.registry import hookimpl as hookimpl
     from arena.registry import opponents as opponents
     from arena.registry import players as players
+    from arena.tournament.run import open_run as open_run
+    from arena.tournament.running import run as run
 
 _HOMES = {
     "ActionGame": "games.actions.protocol",
@@ -51,9 +53,11 @@ _HOMES = {
     "hookimpl": "registry",
     "make_player": "engine.pairing",
     "load": "engine.model",
+    "open_run": "tournament.run",
     "opponents": "registry",
     "play": "engine.play",
     "players": "registry",
+    "run": "tournament.running",
     "within": "parameters",
 }
 _MODULES = {

@@ -20,6 +20,7 @@ from arena.errors import InputError, MatchError
 # A command's name, and its module.
 _COMMANDS: dict[str, str] = {
     # one line a command, in the order of `arena --help`
+    "run": "run",
     "report": "report",
     "list": "listing",
     "show": "show",

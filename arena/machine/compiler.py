@@ -14,6 +14,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, errors
+from numba.core.registry import cpu_target
 
 from arena.machine import CompileError, beacon, clock, translate
 from arena.machine.survey import digest, survey
@@ -96,6 +97,11 @@ def _explain(error: Exception, title: str) -> str:
         f"{title} cannot be compiled{place}: {reason.rstrip('.')}. "
         "Keep to Numba's subset there, or remove @arena.compiled"
     )
+
+
+def start_numba() -> None:
+    """Load Numba's own implementations, as it otherwise does on first reading its cache."""
+    cpu_target.target_context.refresh()
 
 
 def type_of(value: Any) -> Any:

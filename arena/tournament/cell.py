@@ -1,0 +1,184 @@
+"""A forked process in which plugins' code runs, so that an exit, a crash or a hang can be laid to one side."""
+
+import contextlib
+import ctypes
+import logging
+import mmap
+import os
+import select
+import signal
+import socket
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from arena.errors import InputError, MatchError
+from arena.machine import beacon
+from arena.plugin import Opponent, Player
+from arena.tournament.channel import Channel
+
+_TICK, _PROBES = 0.02, 10
+_FOUND, ROUNDS = 2, 3  # lights beyond the beacon's own: the side that a probe found, and the rounds played
+_PR_SET_PDEATHSIG = 1
+_supervisor: list[Channel] = []
+
+
+class Stopped(Exception):
+    """The run was interrupted, or its process is gone."""
+
+
+class Lost(Exception):
+    """The cell died, or was killed for taking too long. `role` is None if no plugin was seen running."""
+
+    def __init__(self, cause: str, role: str | None) -> None:
+        super().__init__(cause, role)
+        self.cause, self.role = cause, role
+
+
+def tell(*message: Any) -> None:
+    """From inside a cell, send a message to whoever called it."""
+    _supervisor[0].send(*message)
+
+
+def side_of(frames: list[FrameType]) -> str | None:
+    """The role of the outermost plugin in a stack, so that a player seated by an opponent counts as the opponent."""
+    for frame in frames:
+        owner = frame.f_locals.get("self")
+        if issubclass(type(owner), Player | Opponent):
+            return "player" if isinstance(owner, Player) else "opponent"
+    return None
+
+
+class Cell:
+    """`owner` becomes readable when the work must stop."""
+
+    def __init__(self, owner: Channel) -> None:
+        self.owner = owner
+        self.lights = beacon.lights = np.frombuffer(mmap.mmap(-1, 32), np.int64)
+        ours, theirs = map(Channel, socket.socketpair())
+        self.pid: int | None = os.fork()
+        if not self.pid:
+            try:
+                ours.close()
+                owner.close()
+                _serve(theirs)
+            finally:
+                os._exit(0)
+        theirs.close()
+        self.channel = ours
+
+    def close(self) -> int:
+        """Kill the process if it lives, and return its exit code."""
+        if self.pid is None:
+            return 0
+        os.kill(self.pid, signal.SIGKILL)
+        _, status = os.waitpid(self.pid, 0)
+        self.pid = None
+        self.channel.close()
+        return os.waitstatus_to_exitcode(status)
+
+    def call(
+        self, task: Callable[[], Any], limit: float | None, listen: Callable[..., None], traced: bool = False
+    ) -> Any:
+        """The task's value. `listen` gets what it tells, and "tick" while it is silent.
+
+        The seconds of `limit` leave out compiling. With `traced`, the beacon follows every Python call,
+        which is slow. Raises Lost, or the InputError or MatchError that the task raised.
+        """
+        self.lights[[beacon.SIDE, beacon.COMPILING]] = 0
+        seconds = np.zeros(len(beacon.SIDES))
+        try:
+            self.channel.send(task, traced)
+            while limit is None or seconds.sum() <= limit:
+                started = time.monotonic()
+                ready, _, _ = select.select([self.channel, self.owner], [], [], _TICK)
+                if not self.lights[beacon.COMPILING]:  # and a suspended machine gives one long tick
+                    seconds[self.lights[beacon.SIDE]] += min(time.monotonic() - started, 1.0)
+                if self.owner in ready:
+                    raise Stopped
+                kind, *content = self.channel.receive() if ready else ("tick",)
+                if kind == "value":
+                    return content[0]
+                if kind == "error":
+                    raise content[0]
+                listen(kind, *content)
+        except EOFError:
+            raise Lost(_ending(self.close()), beacon.SIDES[self.lights[beacon.SIDE]]) from None
+        role = self._slowest(seconds)
+        self.close()
+        raise Lost(f"timeout: it was stopped after {limit:g} s", role)
+
+    def _slowest(self, seconds: np.ndarray) -> str:
+        """The side that used more of the time. The part that the beacon left dark is shared out by probing."""
+        for _ in range(_PROBES):
+            self.lights[_FOUND] = 0
+            os.kill(self.pid or os.getpid(), signal.SIGUSR1)
+            time.sleep(_TICK / 2)
+            if found := self.lights[_FOUND]:
+                seconds[found] += seconds[0] / _PROBES
+        return "opponent" if seconds[2] > seconds[1] else "player"
+
+
+def _ending(code: int) -> str:
+    if code >= 0:
+        return f"it made the process exit with status {code}"
+    return f"it crashed the process ({signal.strsignal(-code)})"
+
+
+class _Forward(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell("log", record.levelno, record.getMessage())
+
+
+def _serve(channel: Channel) -> None:
+    if sys.platform == "linux":  # die with the supervisor, even in an endless loop
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    os.register_at_fork(after_in_child=channel.close)  # or a plugin's own child would hide our death
+    _supervisor[:] = [channel]
+    signal.signal(signal.SIGUSR1, _answer_probe)
+    logger = logging.getLogger("arena")
+    logger.handlers, logger.propagate = [_Forward()], False
+    logger.setLevel(logging.INFO)
+    with contextlib.suppress(EOFError):
+        while True:
+            channel.send(*_outcome(*channel.receive()))
+
+
+def _outcome(task: Callable[[], Any], traced: bool) -> tuple[str, Any]:
+    try:
+        if traced:
+            sys.setprofile(_Tracer())
+        return "value", task()
+    except (InputError, MatchError) as error:
+        return "error", error
+    except BaseException as error:
+        role = side_of([frame for frame, _ in traceback.walk_tb(error.__traceback__)])
+        if role := role or beacon.SIDES[beacon.lights[beacon.SIDE]]:
+            return "error", Lost(f"{type(error).__name__}: {error}", role)
+        return "error", Lost(f"arena itself failed:\n{traceback.format_exc()}", "engine")
+    finally:
+        sys.setprofile(None)
+
+
+def _answer_probe(number: int, frame: FrameType | None) -> None:
+    frames = [frame for frame, _ in traceback.walk_stack(frame)]
+    beacon.lights[_FOUND] = beacon.SIDES.index(side_of(frames[::-1]))
+
+
+class _Tracer:
+    """Lights the beacon for a referee that calls its plugins directly."""
+
+    outermost: FrameType | None = None
+
+    def __call__(self, frame: FrameType, event: str, argument: Any) -> None:
+        if event == "call" and self.outermost is None and (role := side_of([frame])):
+            self.outermost = frame
+            beacon.show(role)
+        elif event == "return" and frame is self.outermost:
+            self.outermost = None
+            beacon.show(None)

@@ -1,0 +1,165 @@
+"""Digests what decides a match: code, parameters and the contents of files, wherever those files lie."""
+
+import copyreg
+import hashlib
+import inspect
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena import registry
+from arena.machine.survey import digest, names_in
+from arena.tournament.sources import is_installed, sources_of
+
+_digests: dict[tuple[Path, int, int], str] = {}
+
+
+def file_digest(file: Path) -> str:
+    status = file.stat()
+    key = (file, status.st_size, status.st_mtime_ns)
+    if key not in _digests:
+        with file.open("rb") as stream:
+            _digests[key] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return _digests[key]
+
+
+class Fingerprint:
+    """Code that can be imported counts by its source files. A notebook's or a factory's counts by its bytecode."""
+
+    def __init__(self, *values: Any) -> None:
+        self.files: set[Path] = set()
+        self._hash = hashlib.sha256()
+        self._seen: dict[int, tuple[int, Any]] = {}
+        self.add(values)
+
+    @property
+    def of_files(self) -> str:
+        return digest(sorted(map(file_digest, self.files)))
+
+    @property
+    def whole(self) -> str:
+        return digest(self._hash.hexdigest(), self.of_files)
+
+    def _note(self, *facts: Any) -> None:
+        self._hash.update(repr(facts).encode())
+
+    def add(self, value: Any) -> None:
+        if value is None or isinstance(value, int | float | complex | bytes | np.generic | np.dtype):
+            self._note(value)
+        elif isinstance(value, str):
+            self._add_text(value)
+        elif isinstance(value, Path):
+            self._add_path(value)
+        elif type(value) in (list, tuple):
+            self._note(len(value))
+            for item in value:
+                self.add(item)
+        elif isinstance(value, set | frozenset):
+            self._note(sorted(Fingerprint(item).whole for item in value))
+        elif type(value) is np.ndarray and not value.dtype.hasobject:
+            self._note(value.dtype.str, value.shape)
+            self._hash.update(value.tobytes())
+        elif id(value) in self._seen:
+            self._note("again", self._seen[id(value)][0])
+        else:
+            self._seen[id(value)] = len(self._seen), value
+            self._add_object(value)
+
+    def _add_text(self, text: str) -> None:
+        """A parameter may name another plugin, by its registered name or by its file."""
+        parts = registry.split_path(text)
+        if parts and "\0" not in text and len(text) < 1024 and Path(parts[0]).is_file():
+            self._add_path(Path(parts[0]).absolute())
+            self._note(parts[1])
+            return
+        self._note(text)
+        for catalogue in (registry.players, registry.opponents):
+            if text in catalogue:
+                self.add(catalogue[text])
+
+    def _add_path(self, path: Path) -> None:
+        files = sorted(filter(Path.is_file, path.rglob("*") if path.is_dir() else [path]))
+        self._note(path.suffixes, [(str(file.relative_to(path)), file_digest(file)) for file in files])
+        self.files.update(file.absolute() for file in files)
+        if files and path.suffix == ".py":
+            self.files |= sources_of(path.absolute())
+
+    def _add_object(self, value: Any) -> None:
+        if isinstance(value, Mapping):
+            self.add(list(value.items()))
+        elif isinstance(value, ModuleType):
+            self._note(value.__name__)
+            if (file := getattr(value, "__file__", None)) and not is_installed(Path(file)):
+                self._add_module(value)
+        elif isinstance(value, CodeType):
+            self.add((value.co_code, value.co_names, value.co_consts, value.co_exceptiontable))
+        elif isinstance(value, type | FunctionType):
+            self._add_definition(value)
+        elif isinstance(value, staticmethod | classmethod | property):
+            self.add(value.fget if isinstance(value, property) else value.__func__)
+        elif type(value).__name__ == "CPUDispatcher":
+            self.add(value.py_func)
+        else:
+            self.add(_reduced(value))
+
+    def add_source_of(self, cls: type) -> None:
+        if getattr(module := sys.modules.get(cls.__module__), "__file__", None):
+            self._add_module(module)  # type: ignore[arg-type]
+
+    def _add_module(self, module: ModuleType) -> None:
+        if module.__name__.partition(".")[0] != "arena":
+            self.files |= sources_of(Path(str(module.__file__)), module.__package__ or "")
+
+    def _add_definition(self, value: Any) -> None:
+        self._note(value.__qualname__)
+        module = sys.modules.get(str(value.__module__))
+        is_plugin = hasattr(value, "guarantees")
+        if module is None or module.__name__ == "__main__" or "<" in value.__qualname__:
+            self.add(_members(value) if isinstance(value, type) else _reach(value))
+        elif (file := getattr(module, "__file__", None)) and (is_plugin or not is_installed(Path(file))):
+            self._add_module(module)
+        if isinstance(value, type):
+            self.add(value.__bases__)
+
+
+def _members(cls: type) -> list[Any]:
+    """What a class statement defined, less what Python and attrs add to it."""
+    fields = [(field.name, field.default, field.converter) for field in getattr(cls, "__attrs_attrs__", ())]
+    members = [
+        (name, member)
+        for name, member in sorted(vars(cls).items())
+        if (not name.startswith(("__", "_abc_")) or _is_written(member))
+        and not inspect.ismemberdescriptor(member)
+    ]
+    return [fields, members, "__arena_compiled__" in vars(cls)]
+
+
+def _is_written(member: Any) -> bool:
+    if not isinstance(member, FunctionType):
+        return False
+    file = member.__code__.co_filename
+    return not file.startswith("<attrs") and not is_installed(Path(file))
+
+
+def _reach(function: FunctionType) -> list[Any]:
+    used = {name: function.__globals__[name] for name in names_in(function) if name in function.__globals__}
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    return [function.__code__, function.__defaults__, function.__kwdefaults__, cells, used]
+
+
+def _reduced(value: Any) -> Any:
+    """An object's class and state, as pickle would take them."""
+    if isinstance(value, attrs.Factory):  # type: ignore[arg-type]
+        return value.factory
+    try:
+        parts = copyreg.dispatch_table.get(type(value), lambda item: item.__reduce_ex__(4))(value)
+    except Exception:  # a lock, a file or the like, which holds nothing that decides a match
+        return type(value).__name__
+    if isinstance(parts, str):
+        return parts
+    return [list(part) if inspect.isgenerator(part) or hasattr(part, "__next__") else part for part in parts]

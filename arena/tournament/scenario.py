@@ -1,0 +1,274 @@
+"""Reads a scenario into recipes. It runs none of the plugins' code."""
+
+import glob
+import hashlib
+import itertools
+import math
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena import registry
+from arena.engine.log import Level
+from arena.engine.pairing import Entrant, default_label
+from arena.engine.play import MOST_SEED
+from arena.engine.result import jsonable
+from arena.errors import InputError, unknown
+from arena.games.base import MOST_ROUNDS
+from arena.parameters import convert, describe
+from arena.plugin import Opponent, Player
+from arena.tournament.places import Outline, Place
+from arena.tournament.recipe import Recipe, Variant, pack
+
+MOST_BYTES, MOST_MATCHES, MOST_COMBINATIONS = 2**24, 5_000_000, 100_000
+_KEYS = ("rounds", "seeds", "log", "timeout", "sweep", "game", "players", "opponents")
+_RESERVED = ("plugin", "label", "sweep", "params")
+_LONGEST_SETTING = 40
+
+
+@attrs.frozen(kw_only=True)
+class Scenario:
+    name: str | None  # of its file
+    folder: Path
+    seeds: list[int]
+    log: Level
+    timeout: float | None
+    players: list[Recipe]
+    opponents: list[Recipe]
+    variants: list[Variant]
+    given: dict[str, Any]  # the horizons and the game's keys, in JSON's types
+    game_place: Place
+    default_rounds: int | None = None
+
+
+def read_scenario(source: str | os.PathLike[str] | Mapping[str, Any]) -> Scenario:
+    """From a file, the name of a shipped scenario, or a mapping whose paths start at the working folder."""
+    try:
+        if isinstance(source, Mapping):
+            return parse(source, Outline("the scenario"), Path.cwd())
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"a scenario is a file, a name or a mapping, not {source!r:.80}")
+        path = _find(os.fspath(source))
+        text = _text_of(path)
+        return parse(tomllib.loads(text), Outline(str(source), text), path.absolute().parent, path.stem)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source}: is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError("the scenario's lists or tables are nested too deeply") from None
+
+
+def _find(name: str) -> Path:
+    path = Path(name).expanduser()
+    if not os.path.isfile(path) and name in registry.scenarios:  # noqa: PTH113 (never raises)
+        return registry.scenarios[name]
+    if not os.path.exists(path):  # noqa: PTH110
+        nearby = [str(file) for file in path.parent.glob("*.toml")]
+        raise InputError(
+            f"there is no file {name}: {unknown('scenario', name, [*registry.scenarios, *nearby])}"
+        )
+    return path
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise InputError(f"{path}: is larger than a scenario's limit of {MOST_BYTES:,} bytes")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: is not UTF-8, as TOML must be; save it as UTF-8") from None
+
+
+def parse(table: Mapping[str, Any], outline: Outline, folder: Path, name: str | None = None) -> Scenario:
+    top, game_place = outline.place(), outline.place("game", title="[game]")
+    for key in table.keys() - _KEYS:
+        top.refuse(unknown("key", key, _KEYS), str(key))
+    timeout = _typed(table, "timeout", float | None, top)
+    if timeout is not None and not timeout > 0:
+        top.refuse(f"`timeout` must be a positive number of seconds, not {timeout:g}")
+    variants, given = _variants(table, top, game_place)
+    scenario = Scenario(
+        name=name,
+        folder=folder,
+        seeds=_seeds(table, top),
+        log=_typed({"log": "rounds", **table}, "log", Level, top),
+        timeout=None if timeout == math.inf else timeout,
+        players=_recipes("player", table, outline, folder),
+        opponents=_recipes("opponent", table, outline, folder),
+        variants=variants,
+        given=given,
+        game_place=game_place,
+    )
+    pairings = len(scenario.players) * len(scenario.opponents) * len(variants)
+    _limit(pairings, MOST_COMBINATIONS, "pairings", top)
+    _limit(pairings * len(scenario.seeds), MOST_MATCHES, "matches", top)
+    return scenario
+
+
+def _limit(count: int, most: int, noun: str, place: Place, key: str | None = None) -> None:
+    if count > most:
+        place.refuse(f"it has {count:,} {noun}, and the limit is {most:,}", key)
+
+
+def _typed(table: Mapping[str, Any], key: str, hint: Any, place: Place) -> Any:
+    try:
+        return convert(table.get(key), hint, Path())
+    except (TypeError, OverflowError):
+        place.refuse(f"`{key}` must be {describe(hint)}, not {table[key]!r:.80}", key)
+
+
+def _table(table: Mapping[str, Any], key: str, place: Place) -> dict[str, Any]:
+    if not isinstance(value := table.get(key, {}), Mapping):
+        place.refuse(f"`{key}` must be a table of keys, not {value!r:.80}", key)
+    return dict(value)
+
+
+def _seeds(table: Mapping[str, Any], top: Place) -> list[int]:
+    seeds = _typed({"seeds": 1, **table}, "seeds", int | list[int], top)
+    if not (seeds if isinstance(seeds, list) else seeds > 0):
+        top.refuse(f"`seeds` must be a count of at least 1, or a list of seeds, not {seeds}")
+    if isinstance(seeds, int):
+        _limit(seeds, MOST_MATCHES, "seeds", top, "seeds")
+        return list(range(seeds))
+    if not 0 <= min(seeds) <= max(seeds) <= MOST_SEED:
+        top.refuse("each of `seeds` must lie between 0 and 2^63 - 1")
+    if len(set(seeds)) < len(seeds):
+        top.refuse("`seeds` has a seed twice, which would count one match as two")
+    return seeds
+
+
+def _combinations(fixed: Mapping[str, Any], sweep: Mapping[str, Any], place: Place) -> list[dict[str, Any]]:
+    """Each choice of one value for every swept key."""
+    for key, values in sweep.items():
+        if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
+            place.refuse(f"`sweep.{key}` must be a list of at least one value, not {values!r:.80}", key)
+        if key in fixed:
+            place.refuse(f"`{key}` is both given and swept", key)
+    _limit(math.prod(map(len, sweep.values())), MOST_COMBINATIONS, "combinations to sweep", place, "sweep")
+    lists = (values.tolist() if isinstance(values, np.ndarray) else values for values in sweep.values())
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*lists)]
+
+
+def _variants(table: Mapping[str, Any], top: Place, place: Place) -> tuple[list[Variant], dict[str, Any]]:
+    fixed, sweep = _table(table, "game", top), _table(table, "sweep", top)
+    for key in sweep.keys() - {"rounds"}:
+        top.refuse(
+            f"only `rounds` is swept here; write `sweep.{key}` under [game], or in the entrant it belongs to",
+            key,
+        )
+    game_sweep = _table(fixed, "sweep", place)
+    fixed.pop("sweep", None)
+    if ("rounds" in table or sweep) and "rounds" in {**fixed, **game_sweep}:
+        place.refuse("`rounds` is given both here and at the top")
+    if table.get("rounds") is not None:
+        fixed["rounds"] = table["rounds"]
+    variants = []
+    for swept in _combinations(fixed, {**sweep, **game_sweep}, place if game_sweep else top):
+        settings = {**fixed, **swept}
+        rounds = _typed(settings, "rounds", int | None, top)
+        if rounds is not None and not 1 <= rounds <= MOST_ROUNDS:
+            top.refuse(f"`rounds` must lie between 1 and {MOST_ROUNDS:,}, not {rounds}")
+        settings.pop("rounds", None)
+        label = ", ".join(_setting(key, settings[key]) for key in sorted(settings, key=str) if key != "kind")
+        variants.append(Variant(rounds, _packed(settings, place), label))
+    if len({(variant.rounds, variant.label) for variant in variants}) < len(variants):
+        (place if game_sweep else top).refuse("a sweep has the same value twice", "sweep")
+    given = {"rounds": fixed.pop("rounds", None), "game": fixed, "sweep": {**sweep, **game_sweep}}
+    return variants, jsonable(given)
+
+
+def _setting(key: str, value: Any) -> str:
+    """A game key as the log names it. Every row repeats it, so a long value is cut to a digest."""
+    text = default_label("", {key: value})[1:-1]
+    if len(text) <= len(str(key)) + _LONGEST_SETTING and "<" not in text:
+        return text
+    whole = repr(np.asarray(value).tolist()) if hasattr(value, "shape") else text
+    return f"{key}=#{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
+
+
+def _packed(value: Any, place: Place) -> str:
+    try:
+        return pack(value)
+    except InputError as error:
+        place.refuse(str(error))
+
+
+def _recipes(role: str, table: Mapping[str, Any], outline: Outline, folder: Path) -> list[Recipe]:
+    key = f"{role}s"
+    entries = table.get(key)
+    if not isinstance(entries, list | tuple) or not entries:
+        advice = f'each is a table [[{key}]], in double brackets, with a line plugin = "NAME"'
+        outline.place().refuse(f"`{key}` must list at least one {role}: {advice}", key)
+    recipes: dict[str, Recipe] = {}
+    for index, entry in enumerate(entries):
+        place = outline.place(key, index, f"[[{key}]] {index + 1}")
+        for recipe in _expand(
+            role, entry if isinstance(entry, Mapping) else {"plugin": entry}, place, folder
+        ):
+            if recipes.setdefault(recipe.label, recipe) is not recipe:
+                place.refuse(
+                    f"two {key} have the label {recipe.label!r}; give one a `label` of its own", "label"
+                )
+        _limit(len(recipes), MOST_COMBINATIONS, key, place)
+    return list(recipes.values())
+
+
+def _expand(role: str, entry: Mapping[str, Any], place: Place, folder: Path) -> Iterator[Recipe]:
+    """One recipe for each file that an entry matches, and each combination that it sweeps."""
+    if "plugin" not in entry:
+        misspelt = (unknown("key", key, ["plugin"]) for key in entry)
+        place.refuse(next((text for text in misspelt if text.endswith("?")), "`plugin` is missing"))
+    label = _typed(entry, "label", str | None, place)
+    if label is not None and not label.strip():
+        place.refuse("`label` is empty")
+    fixed, clashing = (
+        {key: entry[key] for key in entry if key not in _RESERVED},
+        _table(entry, "params", place),
+    )
+    for key in fixed.keys() & clashing.keys():
+        place.refuse(f"`{key}` is given both by itself and in `params`")
+    fixed |= clashing
+    combinations = _combinations(fixed, _table(entry, "sweep", place), place)
+    given = os.fspath(entry["plugin"]) if isinstance(entry["plugin"], os.PathLike) else entry["plugin"]
+    files = _matched(given, folder, place)
+    for plugin in files or [given]:
+        name, packed = _name(role, plugin, place), _packed(plugin, place)
+        stem = f"{label}/{name}" if files else label
+        for swept in combinations:
+            parameters = {**fixed, **swept}
+            title = default_label(str(stem), swept) if label else default_label(name, parameters)
+            yield Recipe(
+                role, title, name, packed, _packed(parameters, place), place, given if files else None
+            )
+
+
+def _matched(plugin: Any, folder: Path, place: Place) -> list[str]:
+    """The files that a pattern enters. One whose name starts with an underscore is a helper."""
+    parts = registry.split_path(plugin) if isinstance(plugin, str) else None
+    if not parts or glob.escape(parts[0]) == parts[0] or (folder / parts[0]).is_file():
+        return []
+    found = glob.glob(str(Path(parts[0]).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    files = sorted(file for file in found if not Path(file).name.startswith("_"))
+    if not files:
+        place.refuse(f"no file matches {parts[0]!r} in {folder}", "plugin")
+    return [f"{file}:{parts[1]}" if parts[1] else file for file in files]
+
+
+def _name(role: str, plugin: Any, place: Place) -> str:
+    if isinstance(plugin, str):
+        return plugin
+    if isinstance(plugin, Player | Opponent):
+        return Entrant.of(role, plugin).label
+    if not callable(plugin):
+        place.refuse(f"`plugin` must be a name or a file, not {plugin!r:.80}")
+    catalogue = registry.players if role == "player" else registry.opponents
+    return catalogue.name_of(plugin) or getattr(plugin, "__name__", type(plugin).__name__)
