@@ -29,6 +29,7 @@ def to_html(source: Any) -> str:
         .render(
             tables=[table for table in tables if table and table.rows],
             chart=chart,
+            missing=study.run.missing,
             meaning=meaning_of_score(study),
         )
     )

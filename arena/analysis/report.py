@@ -119,7 +119,7 @@ def write_report(run: Any, export: str | Path | None = None) -> Path:
 
 
 def render(study: Study, contents: Contents) -> str:
-    run, horizons = study.run, [result.rounds for result in study.results]
+    run, horizons = study.run, [result.rounds for result in study.finished or study.results]
     counts = [
         text.counted(len(study.players), "player"),
         text.counted(len({setting.opponent for setting in study.settings}), "opponent"),
@@ -133,7 +133,7 @@ def render(study: Study, contents: Contents) -> str:
             role,
             label,
             entrant["plugin"],
-            text.shortened(json.dumps(entrant["parameters"], ensure_ascii=False), 400),
+            text.shortened(_as_json(entrant["parameters"]), 400),
         ]
         for role, group in run.entrants.items()
         for label, entrant in group.items()
@@ -142,13 +142,31 @@ def render(study: Study, contents: Contents) -> str:
         templates()
         .get_template("report.html")
         .render(
-            title=Path(run.path).resolve().name,
+            title=run.scenario.get("name") or Path(run.path).resolve().name,
+            missing=run.missing,
             counts=counts,
             failed=len(study.results) - len(study.finished),
             meaning=meaning_of_score(study),
             contents=contents,
             entrants=Table("entrants", "Entrants", "", ["Role", "Label", "Plugin", "Parameters"], entrants),
             versions=run.versions,
-            scenario=json.dumps(run.scenario, indent=2, ensure_ascii=False),
+            scenario=_scenario_text(run.scenario),
         )
     )
+
+
+def _scenario_text(scenario: dict[str, Any]) -> str:
+    """A line for each key and each entrant, with the seeds as a count where a scenario could give one."""
+
+    def line(key: str, value: Any) -> str:
+        if key == "seeds" and value == list(range(len(value))):
+            value = len(value)
+        if key in ("players", "opponents"):
+            return f' "{key}": [\n  ' + ",\n  ".join(map(_as_json, value)) + "\n ]"
+        return f" {_as_json(key)}: {_as_json(value)}"
+
+    return "{\n" + ",\n".join(line(*item) for item in scenario.items()) + "\n}"
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,6 +1,7 @@
 """Results, grouped so that the matches of a group differ only in their seed."""
 
 import functools
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _OWN_FIELDS = ("loss", "expected_loss", "best_loss", "regret", "seconds", "rounds")
+_LONGEST_VALUE = 40
 
 
 def is_number(value: Any) -> bool:
@@ -71,6 +73,7 @@ class _PlayedMatches:
     def __init__(self, matches: Sequence[PlayedMatch]) -> None:
         self.results = [match.result for match in matches]
         self.entrants: dict[str, Any] = {}
+        self.missing = 0
         self._matches = {id(match.result): match for match in matches}
 
     def log(self, result: Result) -> "pa.Table":
@@ -186,7 +189,11 @@ def _settings(opponent: str, games: list[dict[str, Any]]) -> list[Setting]:
     keys = dict.fromkeys(key for game in games for key in game)
     swept = [key for key in keys if any(game.get(key) != games[0].get(key) for game in games)]
 
-    def hashable(value: Any) -> Any:
-        return value if is_number(value) or isinstance(value, str) else str(value).lower()
+    def named(key: str, value: Any) -> Any:
+        if is_number(value) or isinstance(value, str):
+            return value
+        if len(text := json.dumps(value)) <= _LONGEST_VALUE:
+            return text
+        return f"#{[game.get(key) for game in games].index(value) + 1}"  # such as a matrix
 
-    return [Setting(opponent, tuple((key, hashable(game.get(key))) for key in swept)) for game in games]
+    return [Setting(opponent, tuple((key, named(key, game.get(key))) for key in swept)) for game in games]

@@ -57,6 +57,7 @@ def run_of(tmp_path):
             ]
         return SimpleNamespace(
             results=results,
+            missing=0,
             path=tmp_path / "run",
             entrants=entrants or {},
             scenario={"log": "curve"},
