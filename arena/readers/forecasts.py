@@ -1,5 +1,6 @@
 """Experts' forecasts with the outcomes, from one table or from two that match row for row."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,8 +27,8 @@ class Forecasts:
     _outcome_places: Places = attrs.field(repr=False)
 
     def place(self, row: int, column: int | None = None) -> str:
-        """Where `advice[row, column]` stands in its file, or without a column `outcomes[row]`."""
-        return self._outcome_places(row, 0) if column is None else self._advice_places(row, column)
+        """Where `advice[row, column]` stands in its file, or without a column the line of `outcomes[row]`."""
+        return self._outcome_places(row) if column is None else self._advice_places(row, column)
 
 
 def read_forecasts(
@@ -49,12 +50,15 @@ def read_forecasts(
     (['a', 'b'], [[4.0, nan], [6.0, 7.0]], [5.0, nan])
     """
     table = without_totals(open_table(source, header, [target, *as_list(experts), *as_list(index)]))
-    if isinstance(target, str) and not table.matches(target) and os.path.isfile(Path(folder, target)):  # noqa: PTH113 (Path.is_file raises on a long name)
-        target = Path(folder, target)
-    if not isinstance(target, str | os.PathLike) and not np.isscalar(target) and target is not None:
-        return _from_two(table, read_second(target, "target"), experts, index)
-    if isinstance(target, os.PathLike):
-        return _from_two(table, read_second(target, None), experts, index)
+    if isinstance(target, str) and not table.matches(target):
+        with contextlib.suppress(OSError):  # a long column name is no legal file name
+            if Path(folder, target).is_file():
+                target = Path(folder, target)
+    if target is not None and not np.isscalar(target):
+        second = without_totals(open_table(target, None))
+        if not isinstance(target, os.PathLike):
+            second = attrs.evolve(second, source="target")
+        return _from_two(table, second, experts, index)
     try:
         column = table.find(target)  # type: ignore[arg-type]
     except InputError as error:
@@ -67,11 +71,6 @@ def read_forecasts(
     names = [table.names[expert] for expert in found.columns]
     places = table.place.of(found.columns), table.place.of([column])
     return Forecasts(names, found.values, table.numbers(column), found.labels, *places)
-
-
-def read_second(source: Source, name: str | None) -> Table:
-    table = without_totals(open_table(source, None))
-    return attrs.evolve(table, source=name) if name else table
 
 
 def _from_two(
@@ -129,7 +128,7 @@ def _pair_rows(first: Table, second: Table) -> tuple[np.ndarray, np.ndarray]:
     ends = [int(table.slots[-1]) + 1 for table in (first, second)]
     as_gaps = bool({ends[0], first.span} & {ends[1], second.span})
     if len(first) == len(second):
-        if ends[0] == ends[1] and (differ := first.slots != second.slots).any():
+        if as_gaps and (differ := first.slots != second.slots).any():
             row = int(differ.argmax())
             later = first if first.slots[row] > second.slots[row] else second
             raise InputError(

@@ -47,7 +47,7 @@ def from_object(source: Any) -> Table:
     if hasattr(source, "columns") and hasattr(source, "__arrow_c_stream__"):
         return _from_arrow(_NAME, pa.table(source))
     try:
-        array = source.astype(float).filled(np.nan) if np.ma.isMaskedArray(source) else np.asarray(source)
+        array = np.ma.filled(source * 1.0, np.nan) if np.ma.isMaskedArray(source) else np.asarray(source)
     except ValueError:
         raise InputError(f"{_NAME}: its rows differ in length") from None
     if array.dtype.names:

@@ -28,7 +28,7 @@ def lay_out(records: Records, header: bool | None, names: frozenset[str], prose:
     body = filled[top + header :]
     if not len(body):
         raise InputError(f"{records.name}: has a header and no rows")
-    while len(body) > 1 and head.is_footnote(records.row(body[-1]), records.fields[body[-1]]):
+    while len(body) > 1 and head.is_lone_phrase(records.row(body[-1])):
         body = body[:-1]
 
     titles = head.rows[top] if header else []
@@ -41,9 +41,8 @@ def lay_out(records: Records, header: bool | None, names: frozenset[str], prose:
         titles, expected = ["", *titles], expected + 1
     width = max(len(titles), min(int(records.extents[body].max()), expected))
     surplus = records.extents[body] > width
-    mendable = (
-        prose and width == 2 and surplus.mean() < (0.5 if records.separator == "\t" or not header else 2)
-    )
+    # Without a header, many long rows are a third column rather than separators inside texts.
+    mendable = prose and width == 2 and (header or surplus.mean() < 0.5)
     ragged = (records.fields[body] < width) | (surplus & (not mendable))
     if ragged.any():
         row = body[ragged.argmax()]
@@ -100,31 +99,30 @@ class _Head:
                 sizes[i] > widest
                 and spans
                 and fits
+                and self.rows[i] != ["sep="]
                 and (self.is_header(i) or (i == remarks and self.is_numbered_header(i)))
             ):
                 found = i
             if next(k for k in [*self.kinds[i], "word"] if k != "missing") != "word" and i >= remarks:
                 break
             set_apart = len(self.usual) == 1 and self.positions[i + 1] > self.positions[i] + 1
-            if not (commented or set_apart):
+            if not (commented or set_apart or (i < remarks and found != i)):
                 widest = max(widest, sizes[i])
         return remarks if found is None else found
 
     def _is_remark(self, i: int) -> bool:
-        first = self.rows[i][0]
-        if re.match("sep=|#( |$)", first) and self.usual[0] != "word":
+        """Whether a row at the top is a comment, a title or Excel's line that declares the separator."""
+        row = self.rows[i]
+        if row == ["sep="] or (re.match("#( |$)", row[0]) and self.usual[0] != "word"):
             return True
-        return self.is_footnote(self.rows[i], self.records.fields[self.positions[i]])
+        is_short = len(row) == 1 < len(self.usual) and self.kinds[i] == ["word"]
+        return is_short and (self.usual[0] != "word" or " " in row[0] or not self._recurs(i))
 
-    def is_footnote(self, row: list[str], fields: int) -> bool:
-        """Whether a row is a lone phrase that cannot be a row of the table."""
-        if len(row) > 1 or len(self.usual) == 1 or kind(row[0]) != "word":
+    def is_lone_phrase(self, row: list[str]) -> bool:
+        """Whether a row at the foot is a note, such as "Source: RTE". Labelled text loses no row to this."""
+        if len(row) > 1 or len(self.usual) == 1 or kind(row[0]) != "word" or "word" in self.usual[1:]:
             return False
-        if self.usual[0] == "word" and "word" in self.usual[1:]:  # labelled text must lose no row
-            return row == self.rows[0] and fields == 1
-        return (
-            self.usual[0] == "date" or " " in row[0] or row == self.rows[0] or bool(re.match(TOTAL, row[0]))
-        )
+        return self.usual[0] == "date" or " " in row[0] or bool(re.match(TOTAL, row[0]))
 
     def is_header(self, i: int) -> bool:
         row = self.rows[i]
@@ -139,6 +137,8 @@ class _Head:
             return True
         if numbers or "word" not in self.usual or max(map(len, row)) > 30:
             return False
+        if len(self.rows) == 1:
+            return True
         if len(known & (LABEL_NAMES | TEXT_NAMES)) > 1 or (known & LABEL_NAMES and not self._recurs(i)):
             return True
         below = list(zip(*self.rows[i + 1 :], strict=False))

@@ -1,5 +1,6 @@
 """Tell a table's measurements from what only labels or sums them."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Sequence
 
@@ -77,6 +78,10 @@ def measure(
             labelling.append(column)
         elif wanted is None:
             found[column] = table.numbers(column)
+        elif column == 0 and name:
+            with contextlib.suppress(InputError):  # a column that was not asked for may hold anything
+                if _counts_rows(name, table.numbers(column), []):
+                    labelling.append(column)
     for column, values in found.items():
         others = [] if column else [found[other] for other in found if other]
         if _counts_rows(plain(table.headings[column]), values, others) and (

@@ -45,6 +45,8 @@ def open_table(
         return frames.from_object(source)
     name = os.fspath(source)
     data = _read_bytes(name)
+    if not data:
+        raise InputError(f"{name}: is empty")
     if data.startswith(b"PAR1"):
         return frames.from_parquet(name, data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -72,12 +74,14 @@ def _read_bytes(name: str) -> bytes:
 
 
 def _to_utf8(name: str, data: bytes) -> bytes:
-    from charset_normalizer import from_bytes
+    # A byte-order mark decides, then UTF-8, then Excel's Windows-1252. Detectors that go by statistics
+    # garble short UTF-8 files.
+    from bs4.dammit import UnicodeDammit
 
-    text = from_bytes(data, preemptive_behaviour=False).best()
-    if text is None:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0\0" in text[:4096]:
         raise InputError(f"{name}: is not text, Parquet or a spreadsheet; save it as UTF-8 CSV")
-    return text.output()
+    return text.encode()
 
 
 def _read_sheet(name: str, data: bytes) -> Records:
