@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+import attrs
 import numpy as np
 
 from arena.errors import InputError
@@ -20,6 +21,15 @@ class Plugin:
     def examples(cls, folder: Path) -> Iterable[Mapping[str, Any]]:
         """Sets of parameters with which `arena check` tries the plugin. Write any data files in `folder`."""
         return ()
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """Lets a plugin be copied or pickled before `start`, when attrs would trip over its unset fields."""
+        try:
+            return super().__reduce_ex__(protocol)
+        except AttributeError:
+            names = (field.name for field in attrs.fields(type(self)))  # type: ignore[arg-type]
+            state = {name: getattr(self, name) for name in names if hasattr(self, name)}
+            return object.__new__, (type(self),), state
 
     def refuses(self, game: Any) -> str | None:
         """Why this plugin cannot play this game, if it cannot. Asked before any play."""

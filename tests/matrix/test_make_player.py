@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import attrs
@@ -28,3 +29,8 @@ def test_an_instance_is_copied_and_takes_further_parameters():
 def test_a_wrong_parameter_is_bad_input():
     with pytest.raises(arena.InputError, match="did you mean 'eta'"):
         arena.make_player("hedge", etta=1)
+
+
+def test_an_unstarted_instance_can_be_another_plugins_parameter():
+    holder = Entrant.of("opponent", Holder(arena.players["hedge"](eta=0.5))).build()
+    assert pickle.loads(pickle.dumps(holder)).player.eta == 0.5
