@@ -58,6 +58,11 @@ def open_table(
     return lay_out(records, header, frozenset(plain(n) for n in named if isinstance(n, str)), prose)
 
 
+def read_text(name: str) -> str:
+    """The text of a file, gzipped or not."""
+    return _to_utf8(name, _read_bytes(name)).decode("utf-8-sig")
+
+
 def _read_bytes(name: str) -> bytes:
     try:
         path = Path(name).expanduser()

@@ -1,0 +1,78 @@
+"""A game's matrix in a table, with or without labels on its rows and columns."""
+
+import re
+
+import attrs
+import numpy as np
+
+from arena.errors import InputError
+from arena.readers.cells import kind
+from arena.readers.nfg import number_in
+from arena.readers.roles import without_totals
+from arena.readers.sources import Source, read_table
+from arena.readers.table import Table
+
+
+@attrs.frozen(eq=False)
+class Matrix:
+    """`rows` and `columns` are the labels, where the table has them."""
+
+    values: np.ndarray
+    rows: list[str] | None
+    columns: list[str] | None
+
+
+def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
+    """Every cell must be a number or a fraction. Only the first row and the first column may be labels.
+
+    >>> matrix = read_matrix({"": ["up", "down"], "left": ["1/4", "1"], "right": [0, 2]})
+    >>> matrix.values.tolist(), matrix.rows, matrix.columns
+    ([[0.25, 0.0], [1.0, 2.0]], ['up', 'down'], ['left', 'right'])
+    """
+    table = read_table(source, header=header)
+    if header is None and (has_header := _has_header(table)) != any(table.headings):
+        table = read_table(source, header=has_header)
+    table = without_totals(table)
+    used = [c for c in range(len(table.columns)) if table.headings[c] or any(table.texts(c))]
+    labelling = list(table.index) or [c for c in used[:1] if _labels_rows(table, c)]
+    used = [column for column in used if column not in labelling]
+    if not used or not len(table):
+        raise InputError(f"{table.source}: holds no numbers")
+    values = np.column_stack([_numbers(table, column) for column in used])
+    if np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
+        raise InputError(f"{table.place(row, used[column])}: is blank, and a matrix needs every entry")
+    rows = table.texts(labelling[0]) if labelling else None
+    return Matrix(values, rows, [table.names[column] for column in used] if any(table.headings) else None)
+
+
+def _is_fraction(cell: str) -> bool:
+    return "/" in cell and number_in(cell) is not None
+
+
+def _has_header(table: Table) -> bool:
+    """Mends the guess that suits tables in general, in which a fraction is a word and 1, 2, 3 are data."""
+    if any(table.headings):
+        return not any(map(_is_fraction, table.headings))
+    corner, *others = (table.texts(column, len(table))[0] for column in range(len(table.columns)))
+    if len(table) < 2 or not others or not all(table.texts(0)[1:]):
+        return False
+    is_counted = others in ([str(first + i) for i in range(len(others))] for first in (0, 1))
+    return not corner or (is_counted and bool(re.search(r"[^\d\s] *[/\\]", corner)))
+
+
+def _labels_rows(table: Table, column: int) -> bool:
+    heading, cells = table.headings[column], table.texts(column)
+    if any(table.headings) and re.fullmatch(r"|Unnamed: 0|\D*[/\\]\D*", heading):
+        return True
+    return all(kind(cell) in ("word", "date") and not _is_fraction(cell) for cell in cells)
+
+
+def _numbers(table: Table, column: int) -> np.ndarray:
+    cells = table.texts(column) if table.is_text(column) else []
+    is_fraction = np.array([_is_fraction(cell) for cell in cells], bool)
+    if not is_fraction.any():
+        return table.numbers(column)
+    numbers = np.array([number_in(cell) for cell in cells], float)
+    numbers[~is_fraction] = table.take(np.flatnonzero(~is_fraction)).numbers(column)
+    return numbers
