@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from arena.engine.model import load as load
     from arena.engine.pairing import make_player as make_player
     from arena.engine.play import play as play
+    from arena.engine.selfplay import selfplay as selfplay
     from arena.errors import InputError as InputError
     from arena.errors import MatchError as MatchError
     from arena.games.actions.protocol import ActionGame as ActionGame
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from arena.games.context import Context as Context
     from arena.games.history import ExpertHistory as ExpertHistory
     from arena.games.history import History as History
+    from arena.games.matrix.protocol import MatrixGame as MatrixGame
+    from arena.games.matrix.protocol import MatrixOpponent as MatrixOpponent
     from arena.games.prediction.protocol import PredictionGame as PredictionGame
     from arena.games.prediction.protocol import PredictionOpponent as PredictionOpponent
     from arena.games.prediction.protocol import PredictionPlayer as PredictionPlayer
@@ -45,6 +48,8 @@ _HOMES = {
     "History": "games.history",
     "InputError": "errors",
     "MatchError": "errors",
+    "MatrixGame": "games.matrix.protocol",
+    "MatrixOpponent": "games.matrix.protocol",
     "PredictionGame": "games.prediction.protocol",
     "PredictionOpponent": "games.prediction.protocol",
     "PredictionPlayer": "games.prediction.protocol",
@@ -58,6 +63,7 @@ _HOMES = {
     "play": "engine.play",
     "players": "registry",
     "run": "tournament.running",
+    "selfplay": "engine.selfplay",
     "within": "parameters",
 }
 _MODULES = {

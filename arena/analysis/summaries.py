@@ -11,7 +11,17 @@ from arena.analysis.theorems import Finding, mean_bound, most_used, tally
 from arena.engine.result import Result
 
 _REGRETS = ("realised_regret", "regret", "pseudo_regret")
-_FIRST_METRICS = ("duality_gap", "test_", "error_rate", "rmse", "mistakes", "f1", "queries")
+_FIRST_METRICS = (
+    "duality_gap",
+    "correlated_gap",
+    "coarse_correlated_gap",
+    "test_",
+    "error_rate",
+    "rmse",
+    "mistakes",
+    "f1",
+    "queries",
+)
 
 
 def share(fraction: float | None) -> Share | None:

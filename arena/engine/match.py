@@ -142,13 +142,7 @@ class _Contest:
             # A check reads every loss, so it must not be bound to the instance that plays.
             plugin = self.pairing.player.build()
             plugin.start(game, random_stream(self.seed, role))
-        for theorem in plugin.guarantees(game):
-            if not isinstance(theorem, Guarantee):
-                raise TypeError(f"it declared {theorem!r:.60}, which is not an arena.Guarantee")
-            changes = {"name": self.game.guarantee_name(theorem.name)}
-            if getattr(plugin, "samples", False) and theorem.holds == "always":
-                changes["holds"] = "expectation"
-            yield Guarantee(**{**attrs.asdict(theorem, recurse=False), **changes})
+        return theorems_of(plugin, game)
 
     def stretches(self) -> Iterator[tuple[Stretch, np.ndarray]]:
         carried: list[dict[str, Any]] = [{} for _ in self.watches]
@@ -211,7 +205,7 @@ class _Contest:
                 role, cause = error.role, error.message
             else:
                 role = role or (self.referee and self.referee.culprit()) or self._owner(frames)
-                cause = _cause(error, frames)
+                cause = cause_of(error, frames)
             if not role:
                 raise
             label = getattr(self.pairing, role).label
@@ -231,7 +225,17 @@ class _Contest:
         return None
 
 
-def _cause(error: BaseException, frames: list[Any]) -> str:
+def theorems_of(plugin: Any, game: Game) -> Iterator[Guarantee]:
+    for theorem in plugin.guarantees(game):
+        if not isinstance(theorem, Guarantee):
+            raise TypeError(f"it declared {theorem!r:.60}, which is not an arena.Guarantee")
+        changes = {"name": game.guarantee_name(theorem.name)}
+        if getattr(plugin, "samples", False) and theorem.holds == "always":
+            changes["holds"] = "expectation"
+        yield Guarantee(**{**attrs.asdict(theorem, recurse=False), **changes})
+
+
+def cause_of(error: BaseException, frames: list[Any]) -> str:
     if isinstance(error, CompileError) or type(error).__module__.startswith("arena."):
         return str(error)
     places = [(frame.f_code.co_filename, line) for frame, line in frames]

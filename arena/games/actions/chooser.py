@@ -30,6 +30,11 @@ def fault_in(strategy: np.ndarray) -> str:
     return f"its probabilities sum to {strategy.sum():.10g}, not 1"
 
 
+def is_distribution(strategy: np.ndarray) -> bool:
+    """The test of `needs_mending`, for plain Python."""
+    return bool(abs(strategy.sum() - 1) <= _SUM_TOLERANCE and strategy.min() >= -_ROUNDING)
+
+
 def needs_mending(strategy: np.ndarray) -> bool:
     """Whether a strategy is a distribution only roughly. Raises IllegalStrategy if it is none."""
     masses, smallest = splat(0.0), splat(0.0)

@@ -196,6 +196,14 @@ class ActionGame(ExpertGame):
         own = self.comparator.removeprefix("best-") + "-regret"
         return {"regret": "best-action-regret", own: "regret"}.get(declared, declared)
 
+    @classmethod
+    def settle(cls, settings: Mapping[str, Any], opponent: Opponent, folder: Path) -> Any:
+        from arena.games.matrix.variants import variant_for  # which imports this module
+
+        if cls is ActionGame and (variant := variant_for(settings)):
+            return variant.settle(settings, opponent, folder)
+        return super().settle(settings, opponent, folder)
+
     def referee(self, match: Match) -> Referee:
         from arena.games.actions.referee import ActionReferee  # imports Numba
 

@@ -1,0 +1,168 @@
+"""The round of a matrix game: that of `actions`, with a dealer who turns the opponent's columns into losses."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.games.actions.chooser import IllegalStrategy, fault_in, needs_mending
+from arena.games.actions.protocol import ActionOpponent
+from arena.games.actions.referee import ActionOpponentSeat, ActionReferee, ActionRules
+from arena.games.base import Foul, Match, Stretch
+from arena.games.context import Context
+from arena.games.matrix.equilibria import gaps
+from arena.games.matrix.mixer import Joint, Mixer
+from arena.games.matrix.protocol import MatrixGame, MatrixOpponent
+from arena.games.seats import MOVE
+from arena.games.stage import read_only
+from arena.machine import compiled
+from arena.machine.handover import hand_over
+from arena.machine.kernels import common_length
+from arena.machine.lanes import greater, greatest, load, splat, store
+from arena.machine.runner import Runner
+from arena.machine.strips import strips
+from arena.numerics import dot, normalise
+
+
+@compiled
+class ColumnSeat(ActionOpponentSeat):
+    def __init__(self, plugin: ActionOpponent, incoming: Context, rows: int, columns: int) -> None:
+        super().__init__(plugin, incoming, rows)
+        self.response, self.told = np.zeros(columns), np.zeros(columns)
+        self.losses = read_only(self.told)
+
+
+@compiled
+class ReplySeat(ColumnSeat):
+    def ask(self) -> None:
+        hand_over(self.response, self.plugin.reply(self.losses))
+
+
+def column_fault(columns: np.ndarray) -> Foul:
+    cause = fault_in(columns).replace("action", "column")
+    return Foul("opponent", f"{cause}; in a matrix game an opponent gives a distribution over the columns")
+
+
+@compiled
+class Dealer:
+    """Takes the opponent's turns. It keeps the opponent's regret, in the units that the opponent sees."""
+
+    def __init__(self, referee: "MatrixReferee", rules: ActionRules, seat: ColumnSeat) -> None:
+        game: MatrixGame = referee.match.game
+        low, high = game.opponent_range()
+        self.by_row = Mixer((game.opponent_matrices - low) / (high - low), 0, 1)
+        self.by_column = Mixer(game.matrices.transpose(0, 2, 1), rules.low, rules.high)
+        self.opponent, self.response, self.told, self.shown = (
+            referee.opponent,
+            seat.response,
+            seat.told,
+            seat.shown,
+        )
+        self.strategy, self.samples = rules.chooser.strategy, rules.chooser.samples
+        self.losses = np.zeros(game.actions)
+        self.own, self.regrets = np.zeros((2, game.opponent_actions))
+        self.matrix, self.matrix_count = 0, len(game.matrices)
+        self.period = self.rounds_left = game.turn
+        self.keeps_joint = not game.is_constant_sum and len(game.matrices) == 1
+        self.joint = Joint(game.actions * self.keeps_joint, game.opponent_actions)
+        self.row, self.regret = np.zeros(1, np.int64), np.empty(referee.rows)
+
+    def step(self, turn: int) -> None:
+        if turn != MOVE:
+            self.opponent.call(turn)
+            return
+        self.by_row.mix(self.matrix, self.strategy, self.own)
+        if self.samples:  # the opponent may not learn of the draw that is played
+            self.by_row.mix(self.matrix, self.shown, self.told)
+        else:
+            hand_over(self.told, self.own)
+        self.opponent.call(MOVE)
+        if needs_mending(self.response):
+            normalise(self.response, self.response)
+        self.by_column.mix(self.matrix, self.response, self.losses)
+        self.score()
+        self.rounds_left -= 1
+        if not self.rounds_left:
+            self.matrix, self.rounds_left = (self.matrix + 1) % self.matrix_count, self.period
+
+    def score(self) -> None:
+        expected, worst = dot(self.response, self.own), splat(-np.inf)
+        for i in strips(common_length(self.own, self.regrets)):
+            regrets = load(self.regrets, i, 0.0) + (expected - load(self.own, i, np.inf))
+            store(self.regrets, i, regrets)
+            worst = greater(worst, regrets)
+        self.regret[self.row[0]] = greatest(worst)
+        self.row[0] += 1
+        if self.keeps_joint:
+            self.joint.enter(self.strategy, self.response)
+
+
+class MatrixReferee(ActionReferee):
+    def __init__(self, match: Match) -> None:
+        self.game: MatrixGame = match.game
+        self.values = np.array(
+            [each.value for each in self.game.solutions()] if self.game.is_solvable else [np.nan]
+        )
+        self.opponent_unit = float(np.ptp(self.game.opponent_range()))
+        self.value_total = 0.0
+        super().__init__(match)
+        if self.game.labels[0]:
+            self.facts = {**self.facts, "names": self.game.labels[0]}
+
+    def seat_opponent(self, match: Match) -> ColumnSeat:
+        seat = ReplySeat if isinstance(match.opponent, MatrixOpponent) else ColumnSeat
+        self.seat = seat(match.opponent, self.stage.incoming, self.game.actions, self.game.opponent_actions)
+        return self.seat
+
+    def use_rules(self, rules: ActionRules) -> None:
+        self.dealer = Dealer(self, rules, self.seat)
+        self.runners["dealer"] = Runner(self.dealer, "the rules of matrix games")
+        rules.opponent, rules.losses = self.runners["dealer"].callee, self.dealer.losses
+        super().use_rules(rules)
+
+    def prepare(self, rounds: int) -> None:
+        super().prepare(rounds)
+        self.dealer.row[0] = 0
+
+    def explain(self, error: Exception) -> Foul | None:
+        self.runners["dealer"].pull()
+        if isinstance(error, IllegalStrategy) and self.rules.opponent.busy:
+            return column_fault(self.seat.response)
+        return super().explain(error)
+
+    def stretch(self, rounds: int) -> Stretch:
+        stretch, game = super().stretch(rounds), self.game
+        t = np.arange(self.round - rounds + 1.0, self.round + 1)
+        if len(self.values) == 1:
+            value_totals = t * self.values[0]
+        else:
+            turns = (t.astype(np.int64) - 1) // game.turn % len(self.values)
+            value_totals = self.value_total + np.cumsum(self.values[turns])
+        self.value_total = value_totals[-1]
+        opponent_regrets = self.dealer.regret[:rounds] * self.opponent_unit
+        self.opponent_regret, self.gap = opponent_regrets[-1], None
+        vars(stretch.opponent_history).update(value_total=value_totals, sees_strategy=not self.dealer.samples)
+        if not game.is_constant_sum or len(game.matrices) > 1 or self.rules.has_slept:
+            return stretch
+        # The gap of the average strategies is exactly the sum of the two regrets, over t.
+        duality_gaps = np.maximum(0, self.rules.ledger.regret[:rounds] + opponent_regrets) / t
+        self.gap = duality_gaps[-1]
+        return attrs.evolve(stretch, columns={**stretch.columns, "duality_gap": duality_gaps})
+
+    def metrics(self) -> dict[str, Any]:
+        game = self.game
+        value = self.values[0] if len(self.values) == 1 else self.value_total / game.rounds
+        average = self.rules.ledger.expected_total / game.rounds
+        metrics = {
+            **super().metrics(),
+            "value": value,
+            **({"payoff_value": 0.0 - value} if game.holds_payoffs else {}),
+            "average_loss": average,
+            "below_value": value - average,
+            "duality_gap": self.gap,
+            "opponent_regret": self.opponent_regret,
+        }
+        if self.dealer.keeps_joint:
+            losses = np.concatenate([game.matrices, game.opponent_matrices])
+            metrics |= gaps(losses, self.dealer.joint.average(game.matrix.shape))
+        return metrics

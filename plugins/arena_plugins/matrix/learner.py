@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import arena
+from arena.numerics import draw
+
+
+@arena.compiled
+class SeatedLearner(arena.MatrixOpponent):
+    """Seats any player of `actions` on the columns. Further parameters are that player's.
+
+    It knows the horizon, and moves without seeing this round's play. Then it observes its own losses, in
+    [0, 1]: all of them, or that of its draw if it is a bandit.
+
+    >>> opponent = SeatedLearner("optimistic-hedge", eta=0.5)
+    >>> match = arena.play(arena.make_player("optimistic-hedge", eta=0.5), opponent, {"matrix": "oneill"}, 10_000)
+    >>> match.metrics["duality_gap"] < 0.001
+    True
+    """
+
+    def __init__(self, player: str | Path | arena.ActionPlayer = "hedge", **parameters: Any) -> None:
+        self.player = arena.make_player(player, **parameters)
+        if not isinstance(self.player, arena.ActionPlayer):
+            raise ValueError(
+                f"`player` must play the game `actions`, and {player!r} plays `{self.player.kind}`"
+            )
+
+    def refuses(self, game: Any) -> str | None:
+        if reason := super().refuses(game):
+            return reason
+        if self.player.feedback not in ("full", "bandit"):
+            return f"its player needs {self.player.feedback} feedback, which this seat does not give"
+        return self.player.refuses(game.swapped())
+
+    def start(self, game: arena.MatrixGame, rng: np.random.Generator) -> None:
+        self.player.start(game.swapped(), rng.spawn(1)[0])
+        self.mix, self.seen = np.zeros(game.opponent_actions), np.zeros(game.opponent_actions)
+        self.blank, self.is_bandit, self.rng = arena.Context(), self.player.feedback == "bandit", rng
+
+    def reply(self, losses: np.ndarray) -> np.ndarray:
+        strategy, mix = self.player.act(self.blank), self.mix
+        if len(strategy) != len(mix):
+            raise ValueError("its player's distribution does not have an entry for each column")
+        for j in range(len(mix)):  # a copy, since the player may reuse its array as it learns
+            mix[j] = strategy[j]
+        column = draw(mix, self.rng.random())
+        if self.is_bandit:
+            self.seen.fill(np.nan)
+            self.seen[column] = losses[column]
+            self.player.observe(column, self.seen)
+        else:
+            self.player.observe(column, losses)
+        return mix
