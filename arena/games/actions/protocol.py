@@ -142,7 +142,11 @@ class ActionGame(ExpertGame):
 
     @classmethod
     def settle(cls, settings: Mapping[str, Any], opponent: Opponent, folder: Path) -> Self:
+        from arena.games.matrix.variants import variant_for  # which imports this module
+
         settings = {**opponent.implies(), **settings}
+        if cls is ActionGame and (variant := variant_for(settings)):
+            return variant.settle(settings, opponent, folder)
         source = None if settings.get("graph") is None else graph_source(settings.pop("graph"), folder)
         if source:
             settings.setdefault("feedback", "graph")
@@ -195,14 +199,6 @@ class ActionGame(ExpertGame):
             return declared
         own = self.comparator.removeprefix("best-") + "-regret"
         return {"regret": "best-action-regret", own: "regret"}.get(declared, declared)
-
-    @classmethod
-    def settle(cls, settings: Mapping[str, Any], opponent: Opponent, folder: Path) -> Any:
-        from arena.games.matrix.variants import variant_for  # which imports this module
-
-        if cls is ActionGame and (variant := variant_for(settings)):
-            return variant.settle(settings, opponent, folder)
-        return super().settle(settings, opponent, folder)
 
     def referee(self, match: Match) -> Referee:
         from arena.games.actions.referee import ActionReferee  # imports Numba

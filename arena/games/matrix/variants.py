@@ -12,7 +12,7 @@ from arena.parameters import parameters_of
 _VARIANTS: dict[str, Any] = {"matrix": MatrixGame, "vectors": ApproachGame}
 
 
-def variant_for(settings: Mapping[str, Any]) -> type[ActionGame] | None:
+def variant_for(settings: Mapping[str, Any]) -> Any:
     for key, variant in _VARIANTS.items():
         if key in settings:
             return variant
