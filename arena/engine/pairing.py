@@ -118,7 +118,11 @@ def default_label(name: str, parameters: Mapping[str, Any]) -> str:
 
     def shown(value: Any) -> str:
         if isinstance(value, list | tuple):
-            return f"[{', '.join(map(shown, value))}]"
+            listed = f"[{', '.join(map(shown, value[:50]))}]"
+            return listed if len(listed) <= 80 else f"<{len(value)} items>"
+        if isinstance(value, Mapping):
+            listed = f"{{{', '.join(f'{key}={shown(item)}' for key, item in value.items())}}}"
+            return listed if len(listed) <= 80 else "<table>"
         if isinstance(value, bool):
             return str(value).lower()
         if hasattr(value, "shape") and value.shape:

@@ -39,7 +39,7 @@ class FixedShare(Learner):
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
         self.decay = np.empty(game.actions)
-        self.share = float(self.alpha or min(0.5, self.switches / max(1, game.rounds - 1)))
+        self.share = float(self.alpha or min(0.25, self.switches / max(1, game.rounds - 1)))
         cost = self.description_length(game, game.rounds, min(self.switches, game.rounds - 1))
         self.rate = float(self.eta or math.sqrt(8 * max(float(cost), log_count(game)) / game.rounds))
 

@@ -1,0 +1,176 @@
+"""What a compiled plugin may do, and the traps of Numba that it must not fall into."""
+
+import attrs
+import numpy as np
+import pytest
+
+import arena
+
+STEP = 1.0
+
+
+class Quiet(arena.ActionOpponent):
+    def respond(self, strategy):
+        return np.zeros(len(strategy))
+
+
+def trained(player, rounds=10, **options):
+    return arena.play(player, Quiet(), {"actions": 2}, rounds, **options).player
+
+
+@arena.compiled
+@attrs.define
+class Counter(arena.ActionPlayer):
+    count: float = attrs.field(init=False)
+    even: np.ndarray = attrs.field(init=False)
+
+    def start(self, game, rng):
+        self.count, self.even = 0, np.full(2, 0.5)
+
+    def act(self, context):
+        return self.even
+
+    def step(self):
+        return STEP / 2
+
+    def observe(self, action, losses):
+        self.count += self.step()
+
+
+def test_a_float_field_that_starts_as_an_integer_stays_a_float():
+    assert trained(Counter()).count == 5
+
+
+def test_a_subclass_runs_its_own_methods():
+    @arena.compiled
+    class Doubler(Counter):
+        def step(self):
+            return 4 * Counter.step(self)
+
+    assert (trained(Counter()).count, trained(Doubler()).count) == (5, 20)
+
+
+def test_an_unmarked_subclass_runs_plain():
+    class Logger(Counter):
+        def step(self):
+            return len({"a": object()})
+
+    assert trained(Logger()).count == 10
+
+
+def test_a_rebound_global_is_noticed(monkeypatch):
+    trained(Counter())
+    monkeypatch.setitem(globals(), "STEP", 3.0)
+    assert trained(Counter()).count == 15
+
+
+def test_closures_of_one_factory_do_not_share_machine_code():
+    def make(size):
+        @arena.compiled
+        class Stepper(Counter):
+            def step(self):
+                return size
+
+        return Stepper
+
+    assert [trained(make(size)).count for size in (1.0, 2.0)] == [10, 20]
+
+
+def test_fields_of_every_kind_come_back_as_in_plain_python():
+    @arena.compiled
+    @attrs.define
+    class Hoarder(Counter):
+        name: str = "up"
+        pair: tuple = (1, 2.5)
+        unused: dict = attrs.field(factory=dict)
+        draws: list[float] = attrs.field(init=False)
+        fresh: np.ndarray = attrs.field(init=False)
+        rng: np.random.Generator = attrs.field(init=False)
+
+        def start(self, game, rng):
+            super().start(game, rng)
+            self.draws, self.rng = [], rng
+
+        @property
+        def sign(self):
+            return 1 if self.name == "up" else -1
+
+        def observe(self, action, losses):
+            self.draws.append(self.rng.random())
+            self.count += self.sign * self.pair[1]
+            self.fresh = self.even * self.count
+
+    machine, plain = (trained(Hoarder(), 300, compile=compile) for compile in (True, False))
+    assert machine.draws == plain.draws
+    assert machine.fresh.tolist() == plain.fresh.tolist() == [375, 375]
+    assert machine.rng.random() == plain.rng.random()
+
+
+def test_an_index_out_of_bounds_fails_the_match():
+    @arena.compiled
+    class Stray(Counter):
+        def step(self):
+            return self.even[int(self.count)]
+
+    with pytest.raises(arena.MatchError, match="player 'Stray', round 5: IndexError"):
+        trained(Stray())
+
+
+def test_a_float_stored_in_an_unannotated_integer_field_is_refused_with_its_line():
+    @arena.compiled
+    class Untyped(arena.ActionPlayer):
+        def start(self, game, rng):
+            self.seen, self.even = 0, np.full(2, 0.5)
+
+        def act(self, context):
+            self.seen += 0.5
+            return self.even
+
+    with pytest.raises(
+        arena.MatchError, match=r"line \d+: `self.seen \+= 0.5`: the field 'seen' starts as int64"
+    ):
+        trained(Untyped())
+
+
+@pytest.mark.parametrize("name", ["OpensAFile", "CallsWrongly", "Imports", "ReadsUnset"])
+def test_code_outside_the_subset_is_named_by_its_line(name):
+    class OpensAFile(Counter):
+        def step(self):
+            return len(open("x").name)  # noqa: PTH123 offending
+
+    class CallsWrongly(Counter):
+        def step(self):
+            return np.sqrt("x")  # offending
+
+    class Imports(Counter):
+        def step(self):
+            import math  # offending
+
+            return math.pi
+
+    class ReadsUnset(Counter):
+        def step(self):
+            return self.missing  # offending
+
+    with pytest.raises(
+        arena.MatchError, match=r"test_compiled_plugins.py, line \d+: `.*offending`"
+    ) as caught:
+        trained(arena.compiled(locals()[name]))
+    assert len(str(caught.value)) < 500
+    assert caught.value.role == "player"
+
+
+def test_a_wrong_length_and_nan_are_caught_in_compiled_code():
+    @arena.compiled
+    @attrs.define
+    class Faulty(arena.ActionOpponent):
+        length: int
+        value: float
+
+        def respond(self, strategy):
+            return np.full(self.length, self.value)
+
+    with pytest.raises(arena.MatchError, match="length 3 in place of a vector of length 2"):
+        arena.play(Counter(), Faulty(3, 0.0), {"actions": 2})
+    with pytest.raises(arena.MatchError, match="action 0 the loss nan"):
+        arena.play(Counter(), Faulty(2, np.nan), {"actions": 2})
