@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from arena import numerics as numerics
     from arena import plot as plot
     from arena import readers as readers
+    from arena import testing as testing
     from arena.engine.model import load as load
     from arena.engine.pairing import make_player as make_player
     from arena.engine.play import play as play
@@ -71,6 +72,7 @@ _MODULES = {
     "numerics": "numerics",
     "plot": "plot",
     "readers": "readers",
+    "testing": "testing",
 }
 __all__ = [*_HOMES, *_MODULES]
 

@@ -4,7 +4,20 @@ Each runs as the NumPy code shown here in a plain plugin, and as vector instruct
 Those that take `out` write their result there and return it, so that a round allocates nothing.
 """
 
+from arena.numerics.minimax import cover_weight
 from arena.numerics.sampling import draw
 from arena.numerics.vectors import add, argmax, argmin, dot, flip, normalise, one_hot, softmax, where
 
-__all__ = ["add", "argmax", "argmin", "dot", "draw", "flip", "normalise", "one_hot", "softmax", "where"]
+__all__ = [
+    "add",
+    "argmax",
+    "argmin",
+    "cover_weight",
+    "dot",
+    "draw",
+    "flip",
+    "normalise",
+    "one_hot",
+    "softmax",
+    "where",
+]

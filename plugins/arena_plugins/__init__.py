@@ -34,5 +34,13 @@ def arena_games() -> dict[str, Any]:
 
 
 @arena.hookimpl
+def arena_trials() -> dict[str, str]:
+    return {
+        "actions": "arena.testing.games.actions:TRIALS",
+        "prediction": "arena.testing.games.prediction:TRIALS",
+    }
+
+
+@arena.hookimpl
 def arena_scenarios() -> dict[str, Path]:
     return {path.stem: path for path in Path(__file__).with_name("scenarios").glob("*.toml")}

@@ -57,6 +57,10 @@ class Forecasts(DataOpponent, arena.PredictionOpponent):
     row: int = attrs.field(init=False, repr=False)
     game: arena.PredictionGame = attrs.field(init=False, repr=False)
 
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        return [{"data": np.random.default_rng(0).random((300, 4)), "target": 3}]
+
     @functools.cached_property
     def rows(self) -> Rows:
         return read_once(_read, self.source, self.target, self.experts, self.index, self.header)

@@ -1,5 +1,6 @@
 import functools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -35,6 +36,10 @@ class LossTable(DataOpponent, arena.ActionOpponent):
     values: np.ndarray = attrs.field(init=False, repr=False)
     awake: np.ndarray = attrs.field(init=False, repr=False)
     row: int = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        return [{"data": np.random.default_rng(0).random((300, 4))}]
 
     @functools.cached_property
     def rows(self) -> Rows:

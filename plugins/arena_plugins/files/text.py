@@ -1,6 +1,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -71,6 +72,11 @@ class Text(DataOpponent, arena.PredictionOpponent):
     advice: np.ndarray = attrs.field(init=False, repr=False)
     no: float = attrs.field(init=False, repr=False)
     row: int = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        texts = {"label": ["spam", "ham", "spam", "ham"], "text": ["win it", "see it", "win big", "big day"]}
+        return [{"data": texts, "positive": "spam", "epochs": 50}]
 
     def read(self, source: Any) -> Corpus:
         return read_once(_read, source, self.text_column, self.label_column, self.positive, self.header)

@@ -1,0 +1,140 @@
+"""A test of bounds that hold in expectation or with high probability, sound for any distribution.
+
+If X has mean at most 0 and never falls below -floor, then the wealth ∏(1 + λX/floor) of a bettor with a
+stake λ in [0, 1] is a non-negative supermartingale, and so is its mean over several stakes. By Ville's
+inequality it ever reaches 1/α with probability at most α. So we may stop as soon as it does.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import attrs
+import numpy as np
+
+from arena.guarantees import Verdict
+from arena.testing.hunt import Approach, Failure, Hunt, Purse, final_share, key_of
+from arena.testing.trial import Trial
+
+FALSE_ALARM_RATE = 1e-6  # for each guarantee, in one check
+_STAKES = np.array([0.999, 0.7, 0.4, 0.2, 0.1, 0.03])
+_HEATS = ((36, 3), (8, 12), (3, 36))  # how many suspects run, and on how many seeds
+
+
+class Bettor:
+    """Bets against the claim that the mean is at most 0.
+
+    >>> bettor = Bettor(floor=1.0)
+    >>> [bettor.bet(1.0) for _ in range(30)].index(True) + 1
+    23
+    """
+
+    def __init__(self, floor: float, rate: float = FALSE_ALARM_RATE) -> None:
+        self.floor, self.rate, self.log_wealth = floor, rate, np.zeros(len(_STAKES))
+
+    def bet(self, excess: float) -> bool:
+        """Whether the claim now stands refuted. A value below the floor voids the test for good."""
+        self.log_wealth += np.log1p(_STAKES * excess / self.floor) if excess >= -self.floor else -np.inf
+        return self.log_evidence >= -math.log(self.rate)
+
+    @property
+    def log_evidence(self) -> float:
+        return float(np.logaddexp.reduce(self.log_wealth)) - math.log(len(_STAKES))
+
+
+def _excess(verdict: Verdict) -> float:
+    """A number whose mean is at most 0 if the guarantee is true."""
+    assert verdict.value is not None
+    assert verdict.bound is not None
+    excess = (verdict.value - verdict.bound) * (-1 if verdict.lower else 1) - 1e-9 * max(
+        1, abs(verdict.bound)
+    )
+    return excess if verdict.delta is None else (excess > 0) - verdict.delta
+
+
+@attrs.define
+class _Suspect:
+    trial: Trial
+    verdicts: list[Verdict]
+    scale: float = 1.0
+
+    @property
+    def floor(self) -> float:
+        """A round moves a regret by at most the range of the losses, and a mistake count by 1."""
+        if (delta := self.verdicts[0].delta) is not None:
+            return delta
+        bounds = np.abs([verdict.bound for verdict in self.verdicts])
+        values = np.abs([verdict.value for verdict in self.verdicts])
+        return float(max(self.trial.rounds * self.scale, values.max()) + bounds.max() + 3 * np.ptp(bounds))
+
+    @property
+    def means(self) -> Verdict:
+        value, bound = np.mean([(verdict.value, verdict.bound) for verdict in self.verdicts], axis=0).tolist()
+        return attrs.evolve(self.verdicts[0], value=value, bound=bound)
+
+    @property
+    def merit(self) -> float:
+        """How fast a bettor would gain, if at all; else how near the bound the mean lies."""
+        gain = float(np.mean([_excess(verdict) for verdict in self.verdicts])) / self.floor
+        return gain if gain > 0 else min(final_share(self.means) or 0.0, 1.0) - 1
+
+
+def judge(hunt: Hunt, approach: Approach, purse: Purse, seeds: Iterator[int]) -> None:
+    """Race the hunt's suspects on fresh seeds, then test the winner on seeds that are fresh again."""
+    ranks = itertools.zip_longest(*approach.suspects.values())
+    field = [_Suspect(entry[1], []) for rank in ranks for entry in rank if entry]
+    for runners, matches in _HEATS:
+        field = field[:runners]
+        heat = Purse(purse.work / 6)
+        for _, suspect in itertools.product(range(matches), field):
+            if not hunt.can_spend(heat):
+                break
+            _sample(hunt, approach, suspect, heat, next(seeds))
+        field = sorted((suspect for suspect in field if suspect.verdicts), key=lambda suspect: -suspect.merit)
+    if not field:
+        return
+    winner = field[0]
+    if winner.merit > 0:
+        winner = _test(hunt, approach, winner, Purse(purse.work), seeds)
+    approach.share, approach.trial = final_share(winner.means), winner.trial
+
+
+def _sample(hunt: Hunt, approach: Approach, suspect: _Suspect, purse: Purse, seed: int) -> Verdict | None:
+    trial = suspect.trial.but(seed=seed, compiles_rival=True)
+    result = hunt.attempt(trial, purse)
+    for verdict in result.guarantees if result else ():
+        if verdict.role == trial.role and key_of(verdict) == key_of(approach.verdict):
+            if final_share(verdict) is None:
+                return None
+            suspect.verdicts.append(verdict)
+            suspect.scale = _scale(trial)
+            return verdict
+    return None
+
+
+def _scale(trial: Trial) -> float:
+    game = trial.pairing.game
+    extremes: Sequence[float] | None = getattr(game, "loss_range", None)
+    low, high = extremes or trial.opponent.build().loss_extremes(game) or (0.0, 1.0)
+    return max(1.0, high - low)
+
+
+def _test(hunt: Hunt, approach: Approach, pilot: _Suspect, purse: Purse, seeds: Iterator[int]) -> _Suspect:
+    bettor, suspect = Bettor(pilot.floor), _Suspect(pilot.trial, [])
+    while hunt.can_spend(purse) and bettor.log_evidence > -2.5:
+        # Skipping a seed on which an assumption fails would bias the rest.
+        if not (verdict := _sample(hunt, approach, suspect, purse, next(seeds))):
+            break
+        if bettor.bet(_excess(verdict)):
+            hunt.failure = Failure(suspect.trial, _describe(suspect), suspect.means, len(suspect.verdicts))
+    return suspect if suspect.verdicts else pilot
+
+
+def _describe(suspect: _Suspect) -> str:
+    means, seeds = suspect.means, len(suspect.verdicts)
+    if means.delta is None:
+        found = f"the mean value over {seeds} seeds is {means.value:.6g}, and the bound {means.bound:.6g}"
+    else:
+        failures = sum(_excess(verdict) > 0 for verdict in suspect.verdicts)
+        found = f"the bound fails on {failures} of {seeds} seeds, where a share of {means.delta:g} may"
+    return f"{found} (false-alarm rate {FALSE_ALARM_RATE:g})"

@@ -1,0 +1,52 @@
+"""Trials of the game `actions`."""
+
+from typing import Any
+
+import numpy as np
+
+from arena.games.actions.protocol import ActionOpponent, ActionPlayer
+from arena.games.context import Context
+from arena.testing.lineup import Trials
+from arena.testing.search.board import LossBoard
+
+
+class UniformLosses(ActionOpponent):
+    """Losses with no ties, on which rounding decides nothing."""
+
+    oblivious = True
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        self.rng, self.actions = rng, game.actions
+
+    def respond(self, strategy: np.ndarray) -> np.ndarray:
+        return self.rng.random(self.actions)
+
+
+class Erratic(ActionPlayer):
+    """Jumps between corners, edges and the inside of the simplex."""
+
+    feedback = "bandit"
+    scale_free = True
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        self.rng, self.actions = rng, game.actions
+
+    def act(self, context: Context) -> np.ndarray:
+        weights = self.rng.random(self.actions) * (self.rng.random(self.actions) < self.rng.random())
+        weights[self.rng.integers(self.actions)] += 0.1
+        return weights / weights.sum()
+
+
+class _ActionTrials(Trials):
+    # The engine admits the last two only for a player that claims to be scale-free.
+    boards = (LossBoard(), LossBoard(low=-3e4, high=7e4), LossBoard(high=1e-5))
+
+
+TRIALS = _ActionTrials(
+    games=[{"actions": 2}, {"actions": 5}, {"actions": 17}, {"actions": 3, "feedback": "bandit"}],
+    smallest={"actions": 1},
+    players=[Erratic],
+    opponents=[UniformLosses],
+    horizons=(30, 300),
+    longest=200_000,
+)

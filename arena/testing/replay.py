@@ -1,0 +1,116 @@
+"""Saves a counterexample as a scenario that `arena run` replays."""
+
+import hashlib
+import inspect
+import io
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+import tomli_w
+
+from arena import registry
+from arena.engine.pairing import Entrant
+from arena.testing.counterexample import Counterexample
+from arena.testing.search.board import Board
+
+_PICKLED = '''"""A plugin that had no file of its own, as it was when it failed."""
+
+import cloudpickle
+
+make = cloudpickle.loads({!r})
+'''
+
+
+def table_text(board: Board, table: np.ndarray) -> str:
+    """CSV, with every digit that it takes to read the same numbers back."""
+    text = io.StringIO()
+    print(*board.header(table), sep=",", file=text)
+    for row in table.tolist():
+        print(*(repr(cell).removesuffix(".0") for cell in row), sep=",", file=text)
+    return text.getvalue()
+
+
+def save(example: Counterexample, folder: Path) -> Path:
+    """Write a folder named after the plugin and a digest of its contents, and return the scenario's path."""
+    failure, trial = example.failure, example.failure.trial
+    files: dict[str, bytes] = {}
+    player = _entry(trial.player, files)
+    if example.board and example.table is not None:
+        files["moves.csv"] = table_text(example.board, example.table).encode()
+        opponent = {"plugin": example.board.reader, "path": "moves.csv", **example.board.reading}
+    else:
+        opponent = _entry(trial.opponent, files)
+    scenario = {
+        "rounds": trial.rounds,
+        "seeds": [trial.seed] if failure.seeds == 1 else max(100, failure.seeds),
+        "log": "rounds" if trial.rounds * failure.seeds <= 100_000 else "curve",
+        "game": {"kind": trial.pairing.game.kind, **_storable(dict(trial.settings), files)},
+        "players": [player],
+        "opponents": [opponent],
+    }
+    title = "".join(filter(str.isprintable, f"{trial.subject.label}: {failure.message}"))
+    files["scenario.toml"] = f"# {title}\n{tomli_w.dumps(scenario)}".encode()
+    name = re.sub(r"\W+", "-", trial.subject.label.partition("(")[0].rpartition(":")[2]).strip("-")[-40:]
+    folder /= f"{name}-{hashlib.sha256(repr(files).encode()).hexdigest()[:8]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, content in files.items():
+        (folder / file).write_bytes(content)
+    return folder / "scenario.toml"
+
+
+def _entry(entrant: Entrant, files: dict[str, bytes]) -> dict[str, Any]:
+    """A plugin by name, module or file; or, if it has none or its parameters are objects, as a pickle."""
+    try:
+        parameters = _storable(_given(entrant), files)
+        if reference := _reference(entrant.role, entrant.maker):
+            return {"plugin": reference, **({"params": parameters} if parameters else {})}
+    except TypeError:
+        pass
+    import cloudpickle
+
+    maker, given = entrant.maker, dict(entrant.parameters)
+    files[f"{entrant.role}.py"] = _PICKLED.format(cloudpickle.dumps(lambda: maker(**given))).encode()
+    return {"plugin": f"{entrant.role}.py:make", "label": entrant.label}
+
+
+def _given(entrant: Entrant) -> dict[str, Any]:
+    fields = (
+        attrs.fields(entrant.maker) if inspect.isclass(entrant.maker) and attrs.has(entrant.maker) else ()
+    )
+    defaults = {field.alias: field.default for field in fields}
+    return {key: value for key, value in entrant.parameters.items() if value is not defaults.get(key, ...)}
+
+
+def _reference(role: str, maker: Any) -> str | None:
+    if name := (registry.players if role == "player" else registry.opponents).name_of(maker):
+        return name
+    module = sys.modules.get(maker.__module__)
+    name = next((key for key, value in vars(module).items() if value is maker), None) if module else None
+    file = getattr(module, "__file__", None)
+    if not (name and file):
+        return None
+    top = sys.modules.get(maker.__module__.partition(".")[0])
+    is_in_package = Path(getattr(top, "__file__", None) or "").name == "__init__.py"
+    if maker.__module__ == "__main__":  # loading a script would run it again
+        return None
+    return f"{maker.__module__ if is_in_package else Path(file).resolve()}:{name}"
+
+
+def _storable(value: Any, files: dict[str, bytes]) -> Any:
+    """A value in TOML's types, or TypeError. A data file is copied, since an example's is temporary."""
+    if isinstance(value, dict):
+        return {key: _storable(item, files) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(item, files) for item in value]
+    if isinstance(value, Path) and value.is_file():
+        files[name := f"{len(files)}-{value.name}"] = value.read_bytes()
+        return name
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if not isinstance(value, str | int | float):
+        raise TypeError
+    return value

@@ -1,0 +1,70 @@
+"""What a check found."""
+
+import textwrap
+from typing import Any, Literal
+
+import attrs
+
+_MARKS = {"passed": "ok", "failed": "FAILED", "unchecked": "unchecked"}
+
+
+@attrs.frozen
+class Finding:
+    """One check, or one guarantee. For a guarantee, `share` is the most of its bound that any trial used."""
+
+    name: str
+    status: Literal["passed", "failed", "unchecked"]
+    detail: str
+    where: str | None = None
+    mend: str | None = None
+    statement: str | None = None
+    holds: str | None = None
+    share: float | None = None
+    moves: list[str] = attrs.field(factory=list)
+    scenario: str | None = None
+
+    def __str__(self) -> str:
+        title = f"{self.name}, {self.statement}" if self.statement else self.name
+        notes = [self.where and f"at: {self.where}", *(f"  {line}" for line in self.moves)]
+        notes += [self.mend and f"mend: {self.mend}", self.scenario and f"replay: arena run {self.scenario}"]
+        body = "".join(f"\n{note}" for note in notes if note)
+        return f"{_MARKS[self.status]:<10}{title}: {self.detail}{textwrap.indent(body, ' ' * 12)}"
+
+
+@attrs.frozen(repr=False)
+class Report:
+    """`hurried` says that the plugin was so slow that the clock, and not the budget, ended some stage."""
+
+    plugin: str
+    role: str
+    variants: list[str]
+    checks: list[Finding]
+    guarantees: list[Finding]
+    matches: int
+    rounds: int
+    hurried: bool
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in (*self.checks, *self.guarantees) if finding.status == "failed"]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def to_json(self) -> dict[str, Any]:
+        return {"passed": self.passed, **attrs.asdict(self)}
+
+    def __repr__(self) -> str:
+        lines = [f"{self.role} {self.plugin}"]
+        if self.variants != [self.plugin]:
+            lines.append(f"tried as: {'; '.join(self.variants)}")
+        lines += ["", *map(str, self.checks), ""] if self.checks else [""]
+        lines += (
+            map(str, self.guarantees) if self.guarantees else ["No guarantee was declared." * self.passed]
+        )
+        outcome = "Passed" if self.passed else "Failed"
+        hurry = " The plugin is slow, so the clock cut some stages short." * self.hurried
+        return "\n".join(
+            [*lines, "", f"{outcome}, after {self.matches:,} matches and {self.rounds:,} rounds.{hurry}"]
+        )

@@ -1,0 +1,217 @@
+"""The opponents that carry out a plan, and those that replay a table."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.games.actions.protocol import ActionOpponent
+from arena.games.context import Context
+from arena.games.prediction.protocol import PredictionOpponent
+from arena.machine import compiled
+from arena.numerics import cover_weight
+from arena.testing.search import plans
+from arena.testing.search.plans import schedule
+
+
+@compiled
+class Tactics:
+    """Turns a plan and the player's weights into losses in [0, 1]."""
+
+    def __init__(self, plan: Any, actions: int, rounds: int, rng: np.random.Generator) -> None:
+        self.phases, self.rounds, self.rng = schedule(plan, actions, rounds), rounds, rng
+        self.losses, self.totals, self.earlier = np.zeros((3, actions))
+        self.phase = self.played = self.since = 0
+
+    def choose(self, weights: np.ndarray) -> np.ndarray:
+        while self.played >= self.phases[self.phase, 1]:
+            self.phase, self.since = self.phase + 1, 0
+        row, losses, count = self.phases[self.phase], self.losses, len(self.losses)
+        tactic, size, first, turn = int(row[0]), int(row[2]), int(row[3]), self.since // int(row[4])
+        top = bottom = leader = first
+        mean, member = 0.0, first
+        for _ in range(size):
+            mean += weights[member] / size
+            top = member if weights[member] > weights[top] else top
+            bottom = member if weights[member] < weights[bottom] else bottom
+            leader = member if self.totals[member] < self.totals[leader] else leader
+            member = member + 1 if member + 1 < count else 0
+        is_level, leaders, member = weights[top] - weights[bottom] < 1e-9 * mean, 0, first
+        for rank in range(count):
+            weight, loses = weights[member], 1.0
+            if rank >= size:
+                pass
+            elif tactic == plans.FAVOUR:
+                loses = 0.0
+            elif tactic == plans.ALTERNATE or (
+                is_level and plans.PUNISH_LIKELY <= tactic <= plans.PROPORTIONAL
+            ):
+                loses = (rank + turn + 1) % 2
+            elif tactic == plans.ROTATE:
+                loses = rank == turn % size
+            elif tactic == plans.PUNISH_TOP:
+                loses = member == top
+            elif tactic == plans.PUNISH_LIKELY:
+                loses = weight > mean
+            elif tactic == plans.SPARE_UNLIKELY:
+                loses = member != bottom
+            elif tactic == plans.PUNISH_RISING:
+                loses = weight > self.earlier[member]
+            elif tactic == plans.PROPORTIONAL:
+                loses = weight / weights[top] if weights[top] > 0 else 0.0
+            elif tactic == plans.SHIELD_FIRST:
+                loses = rank > 0 and (member == top or weight > mean)
+            elif tactic == plans.HALVE:
+                leaders += self.totals[member] == self.totals[leader]
+                loses = self.totals[member] > self.totals[leader] or leaders % 2 == 0
+            elif tactic == plans.FAVOUR_LEADER:
+                loses = member != leader
+            elif tactic == plans.COINS:
+                loses = self.rng.random() < row[8] - row[7] * (rank == 0)
+            elif tactic == plans.NOISE:
+                loses = self.rng.random() * (1 - 2 * row[7] * (rank == 0))
+            elif rank < 2:
+                loses = self.is_overweight(weights, first) == (rank == 0)
+            losses[member] = row[5] * loses + row[6] * (1 - loses)
+            member = member + 1 if member + 1 < count else 0
+        for action in range(count):
+            self.earlier[action] = weights[action]
+            self.totals[action] += losses[action]
+        self.played, self.since = self.played + 1, self.since + 1
+        return losses
+
+    def is_overweight(self, weights: np.ndarray, first: int) -> bool:
+        """Whether the first of two actions has more than the minimax player would give it."""
+        second = (first + 1) % len(weights)
+        due = cover_weight(self.totals[second] - self.totals[first], self.rounds - self.played - 1)
+        return weights[first] >= due * (weights[first] + weights[second])
+
+
+@attrs.define
+class _Scaled(ActionOpponent):
+    """Gives losses in [low, high], to try players that claim to be scale-free."""
+
+    low: float = attrs.field(default=0.0, kw_only=True)
+    high: float = attrs.field(default=1.0, kw_only=True)
+    losses: np.ndarray = attrs.field(init=False, repr=False)
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        self.losses = np.empty(game.actions)
+
+    def loss_extremes(self, game: Any) -> tuple[float, float]:
+        return self.low, self.high
+
+    def scaled(self, losses: np.ndarray) -> np.ndarray:
+        for action in range(len(losses)):
+            self.losses[action] = self.low + (self.high - self.low) * min(losses[action], 1.0)
+        return self.losses
+
+
+@compiled
+@attrs.define
+class Tactician(_Scaled):
+    """Carries out a plan in the game `actions`."""
+
+    plan: Any
+    tactics: Tactics = attrs.field(init=False, repr=False)
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.tactics = Tactics(self.plan, game.actions, game.rounds, rng)
+
+    def facts(self) -> dict[str, Any]:
+        """Coins alone are i.i.d., so theorems about i.i.d. losses apply to them."""
+        (tactic, _, size, first, _, high, low, edge, chance), *later = self.tactics.phases
+        if later or tactic != plans.COINS:
+            return {}
+        chances = np.where(np.arange(len(self.losses)) < size, chance, 1.0)
+        chances[0] = max(0.0, chance - edge)
+        means = np.roll(high * chances + low * (1 - chances), int(first))
+        return {"iid": True, "means": self.low + (self.high - self.low) * means}
+
+    def respond(self, strategy: np.ndarray) -> np.ndarray:
+        return self.scaled(self.tactics.choose(strategy))
+
+
+@compiled
+@attrs.define
+class LossScript(ActionOpponent):
+    """Gives the rows of a table as losses."""
+
+    oblivious = True
+
+    data: np.ndarray
+    played: int = attrs.field(default=0, init=False, repr=False)
+
+    def implies(self) -> dict[str, Any]:
+        return {"actions": self.data.shape[1], "rounds": len(self.data)}
+
+    def respond(self, strategy: np.ndarray) -> np.ndarray:
+        self.played += 1
+        return self.data[self.played - 1]
+
+
+@compiled
+@attrs.define
+class AdviceScript(PredictionOpponent):
+    """Shows each row of a table as advice, but for its last cell, which is the outcome."""
+
+    oblivious = True
+
+    data: np.ndarray
+    played: int = attrs.field(default=0, init=False, repr=False)
+
+    def implies(self) -> dict[str, Any]:
+        return {"actions": self.data.shape[1] - 1, "rounds": len(self.data)}
+
+    def context(self) -> Context:
+        return Context(advice=self.data[self.played, :-1])
+
+    def respond(self, prediction: float) -> float:
+        self.played += 1
+        return self.data[self.played - 1, -1]
+
+
+@compiled
+@attrs.define
+class AdviceTactician(PredictionOpponent):
+    """Carries out a plan in the game `prediction`, where the weights are hidden and it must guess them.
+
+    The experts that the plan would charge say one thing and the rest the other. While a phase's `edge` is
+    0, the outcome is the one furthest from the forecast; otherwise it bears out the plan.
+    """
+
+    plan: Any
+    tactics: Tactics = attrs.field(init=False, repr=False)
+    advice: np.ndarray = attrs.field(init=False, repr=False)
+    totals: np.ndarray = attrs.field(init=False, repr=False)
+    weights: np.ndarray = attrs.field(init=False, repr=False)
+    no: float = attrs.field(init=False, repr=False)
+    truth: float = attrs.field(init=False, repr=False)
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        self.tactics = Tactics(self.plan, game.experts, game.rounds, rng)
+        self.advice, self.totals, self.weights = np.zeros((3, game.experts))
+        self.no, self.truth = game.labels[0], 0.0
+
+    def context(self) -> Context:
+        totals, least = self.totals, self.totals.min()
+        for expert in range(len(totals)):
+            self.weights[expert] = 1 / (1 + totals[expert] - least) ** 2
+        errors = self.tactics.choose(self.weights)
+        self.truth = 1.0 if self.tactics.rng.random() < 0.5 else 0.0
+        for expert in range(len(totals)):
+            says = abs(self.truth - min(errors[expert], 1.0))
+            self.advice[expert] = says if self.no == 0 else 1.0 if says > 0.5 else -1.0
+        return Context(advice=self.advice)
+
+    def respond(self, prediction: float) -> float:
+        phase = self.tactics.phases[self.tactics.phase]
+        is_yes = self.truth == 1
+        if phase[7] == 0 and phase[0] != plans.FAVOUR and phase[0] != plans.FAVOUR_LEADER:
+            is_yes = prediction < (1 + self.no) / 2
+        outcome = 1.0 if is_yes else self.no
+        for expert in range(len(self.totals)):
+            self.totals[expert] += abs(self.advice[expert] - outcome) / (1 - self.no)
+            self.tactics.totals[expert] = self.totals[expert]
+        return outcome

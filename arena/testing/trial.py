@@ -1,0 +1,100 @@
+"""One match that a check plays, as a recipe that can be varied, repeated and saved."""
+
+import functools
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.engine.log import Rows
+from arena.engine.match import Played, play_match
+from arena.engine.pairing import Entrant, Pairing, pair, settle_game
+from arena.errors import InputError
+
+OTHER = {"player": "opponent", "opponent": "player"}
+
+
+@attrs.frozen(eq=False, slots=False)
+class Trial:
+    """`role` is that of the plugin under test. Its rival runs plain unless `compiles_rival`, since
+    compiling dozens of rivals would take far longer than their short matches do."""
+
+    role: str
+    player: Entrant
+    opponent: Entrant
+    settings: Mapping[str, Any]
+    rounds: int
+    seed: int = 0
+    compiles_rival: bool = True
+
+    @property
+    def subject(self) -> Entrant:
+        return getattr(self, self.role)
+
+    @property
+    def rival(self) -> Entrant:
+        return getattr(self, OTHER[self.role])
+
+    @functools.cached_property
+    def pairing(self) -> Pairing:
+        return pair(self.player, self.opponent, settle_game(self.opponent, self.settings, self.rounds))
+
+    def refusal(self) -> str | None:
+        """Why the match cannot be played, if it cannot."""
+        try:
+            return self.pairing and None
+        except InputError as error:
+            return str(error)
+
+    def but(self, **changes: Any) -> "Trial":
+        changed = attrs.evolve(self, **changes)
+        if changes.keys() <= {"seed", "compiles_rival"} and "pairing" in vars(self):
+            vars(changed)["pairing"] = self.pairing
+        return changed
+
+    def play(self, disguise: Callable[[Any], Any] | None = None, **options: Any) -> Played:
+        """`disguise` may alter each fresh instance of the subject. `options` are those of `play_match`."""
+        entrants = {}
+        if disguise:
+            entrants[self.role] = _altered(self.subject, disguise)
+        if not self.compiles_rival:
+            entrants[OTHER[self.role]] = _altered(self.rival, _plain)
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")  # an overflow matters only if it reaches a move
+            return play_match(attrs.evolve(self.pairing, **entrants), self.seed, **options)
+
+    def record(self, disguise: Callable[[Any], Any] | None = None, compile: bool = True) -> Rows:
+        """The full log of the match."""
+        parts: list[Rows] = []
+        self.play(disguise, log="full", compile=compile, sink=parts.append)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def __str__(self) -> str:
+        settings = "".join(f"{key} = {value!s:.40}, " for key, value in self.settings.items())
+        return (
+            f"{self.subject.label} against {self.rival.label} ({settings}rounds = {self.rounds}, "
+            f"seed = {self.seed})"
+        )
+
+
+def _altered(entrant: Entrant, alter: Callable[[Any], Any]) -> Entrant:
+    return Entrant(entrant.role, entrant.label, lambda: alter(entrant.build()))
+
+
+def subclass(cls: type, **members: Any) -> type:
+    """A subclass with the same name and layout. It lacks the mark `@arena.compiled`, so it runs plain."""
+    return type(cls)(cls.__name__, (cls,), {"__slots__": (), "__module__": cls.__module__, **members})
+
+
+def recast(plugin: Any, cls: type) -> Any:
+    object.__setattr__(plugin, "__class__", cls)
+    return plugin
+
+
+_plain_class = functools.cache(subclass)
+
+
+def _plain(plugin: Any) -> Any:
+    return recast(plugin, _plain_class(plugin.__class__))
