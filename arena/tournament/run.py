@@ -114,6 +114,11 @@ class Run:
         failures = sum(result.status == "failed" for result in self.results)
         return f"<run in {self.path}: {len(self.results)} matches, {failures} failed, {self.missing} to play>"
 
+    def _repr_html_(self) -> str:
+        from arena.analysis.notebook import to_html
+
+        return to_html(self)
+
     def _pairing(self, result: Result) -> Planned:
         alike = self._pairings.get((result.player, result.opponent, result.rounds), [])
         same = (planned for planned in alike if planned.game is result.game)
