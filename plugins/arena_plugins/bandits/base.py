@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 import arena
-from arena.numerics import add, argmin, dot, normalise, one_hot, softmax
+from arena.numerics import argmin, normalise, one_hot, softmax
 from arena_plugins.experts.base import Game, Learner
 
 ALL_AWAKE = {"no action sleeps": lambda history: not history.has_slept}
@@ -16,9 +16,9 @@ ALL_AWAKE = {"no action sleeps": lambda history: not history.has_slept}
 
 @attrs.define
 class ExponentialBandit(Learner):
-    """Exponential weights q ∝ exp(-η L̃), where `total` is L̃, the sum of the `estimate`s of the losses.
+    """Exponential weights q ∝ exp(-η L̃) over n items. `total` is L̃, the sum of what each was `charge`d.
 
-    The weights are over the actions, unless a subclass `resize`s them.
+    The items are the actions and q is the strategy, unless a subclass gives `weights` an array of its own.
     """
 
     feedback = "bandit"
@@ -26,67 +26,58 @@ class ExponentialBandit(Learner):
     eta: float | None = attrs.field(default=None, validator=arena.within(0))
     rate: float = attrs.field(init=False, repr=False)
     weights: np.ndarray = attrs.field(init=False, repr=False)
-    estimates: np.ndarray = attrs.field(init=False, repr=False)
     estimated_loss: float = attrs.field(init=False, repr=False)  # Σ q·ℓ̃
     second_moment: float = attrs.field(init=False, repr=False)  # Σ q·ℓ̃²
     horizon: int = attrs.field(init=False, repr=False)
+    traced: np.ndarray = attrs.field(init=False, repr=False)
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
-        self.weights, self.estimates = self.strategy.copy(), np.zeros(game.actions)
+        self.weights, self.traced, self.horizon = self.strategy, np.zeros(2), game.rounds
         self.estimated_loss = self.second_moment = 0.0
-        self.horizon = game.rounds
         self.rate = float(self.eta or self.tuned_rate(game.actions))
 
     def tuned_rate(self, variance: float) -> float:
-        """The η that minimises ln n/η + η `variance` T/2. One weight counts as two, or η would be 0."""
+        """The η that minimises ln n/η + η `variance` T/2. One item counts as two, or η would be 0."""
         return math.sqrt(2 * math.log(max(len(self.total), 2)) / (variance * self.horizon))
 
     def act(self, context: arena.Context) -> np.ndarray:
-        return keep_to_awake(softmax(self.total, -self.rate, self.weights), context.awake, self.strategy)
+        return keep_to_awake(softmax(self.total, -self.rate, self.strategy), context.awake)
 
-    def estimate(self, action: int, losses: np.ndarray) -> np.ndarray:
-        """ℓ̃, from what was drawn and what was shown. It changes no state but `estimates`."""
-        raise NotImplementedError
+    def charge(self, item: int, estimate: float) -> None:
+        self.total[item] += estimate
+        self.estimated_loss += self.weights[item] * estimate
+        self.second_moment += self.weights[item] * estimate * estimate
 
-    def observe(self, action: int, losses: np.ndarray) -> None:
-        estimates, second_moment = self.estimate(action, losses), 0.0
-        for i in range(len(estimates)):
-            second_moment += self.weights[i] * estimates[i] * estimates[i]
-        self.second_moment += second_moment
-        self.estimated_loss += dot(self.weights, estimates)
-        add(self.total, estimates, self.total)
-
-    def estimated_regret(self) -> tuple[float, float]:
+    def trace(self) -> np.ndarray:
         """Both sides of the inequality that exponential weights obey on any estimates that are not negative."""
-        regret = self.estimated_loss - self.total[argmin(self.total)]
-        return regret, math.log(len(self.total)) / self.rate + self.rate / 2 * self.second_moment
-
-    def trace(self) -> Any:
-        return self.estimated_regret()
+        self.traced[0] = self.estimated_loss - self.total[argmin(self.total)]
+        self.traced[1] = math.log(len(self.total)) / self.rate + self.rate / 2 * self.second_moment
+        return self.traced
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
         return [
             arena.Guarantee(
                 "estimates",
                 lambda history: (history.trace[:, 0], history.trace[:, 1]),
+                assumes=ALL_AWAKE,
                 statement="Σ q·ℓ̃ - min L̃ ≤ ln n/η + η/2 Σ q·ℓ̃²",
                 source="the second-order bound of exponential weights",
             )
         ]
 
 
-def keep_to_awake(weights: np.ndarray, awake: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """The distribution that the engine will draw from, which is the one that an estimate must divide by."""
-    mass = 0.0
-    for i in range(len(weights)):
-        out[i] = weights[i] if not len(awake) or awake[i] else 0.0
-        mass += out[i]
+def keep_to_awake(strategy: np.ndarray, awake: np.ndarray) -> np.ndarray:
+    """Make it the distribution that the engine will draw from, which an estimate must divide by."""
     if not len(awake):
-        return out
+        return strategy
+    mass = 0.0
+    for i in range(len(awake)):
+        strategy[i] *= awake[i]
+        mass += strategy[i]
     for i in range(0 if mass else len(awake)):
-        out[i] = awake[i]
-    return normalise(out, out)
+        strategy[i] = awake[i]
+    return normalise(strategy, strategy)
 
 
 def play_least(scores: np.ndarray, awake: np.ndarray) -> np.ndarray:

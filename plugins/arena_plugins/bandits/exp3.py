@@ -4,7 +4,6 @@ import attrs
 import numpy as np
 
 import arena
-from arena.numerics import one_hot
 from arena_plugins.bandits.base import ExponentialBandit, in_expectation
 from arena_plugins.experts.base import Game
 
@@ -29,10 +28,8 @@ class Exp3(ExponentialBandit):
     {'regret': 'undecided', 'pseudo-regret': 'undecided', 'estimates': 'held'}
     """
 
-    def estimate(self, action: int, losses: np.ndarray) -> np.ndarray:
-        estimates = one_hot(action, self.estimates)
-        estimates[action] = losses[action] / self.strategy[action]
-        return estimates
+    def observe(self, action: int, losses: np.ndarray) -> None:
+        self.charge(action, losses[action] / self.strategy[action])
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
         count, eta = game.actions, self.rate

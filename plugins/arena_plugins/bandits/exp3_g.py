@@ -43,6 +43,7 @@ class Exp3G(GraphBandit):
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
+        self.weights = self.strategy.copy()
         graph, log_n, rounds = fixed_graph(game), log_count(game), game.rounds
         if graph is None or _is_strongly_observable(graph) or not len(graph.targets):
             self.explored = self.strategy.copy()
@@ -58,7 +59,7 @@ class Exp3G(GraphBandit):
         weights, strategy = softmax(self.total, -self.rate, self.weights), self.strategy
         for i in range(len(strategy)):
             strategy[i] = (1 - self.exploration) * weights[i] + self.exploration * self.explored[i]
-        keep_to_awake(strategy, context.awake, strategy)
+        keep_to_awake(strategy, context.awake)
         self.find_chances(context.graph)
         return strategy
 

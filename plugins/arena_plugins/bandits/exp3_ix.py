@@ -4,7 +4,6 @@ import attrs
 import numpy as np
 
 import arena
-from arena.numerics import one_hot
 from arena_plugins.bandits.base import ALL_AWAKE, ExponentialBandit
 from arena_plugins.experts.base import Game, log_count
 
@@ -36,10 +35,8 @@ class Exp3IX(ExponentialBandit):
         super().start(game, rng)
         self.bias = float(self.rate / 2 if self.gamma is None else self.gamma)
 
-    def estimate(self, action: int, losses: np.ndarray) -> np.ndarray:
-        estimates = one_hot(action, self.estimates)
-        estimates[action] = losses[action] / (self.strategy[action] + self.bias)
-        return estimates
+    def observe(self, action: int, losses: np.ndarray) -> None:
+        self.charge(action, losses[action] / (self.strategy[action] + self.bias))
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
         root, log_n = math.sqrt(2 * game.actions * game.rounds / log_count(game)), log_count(game)

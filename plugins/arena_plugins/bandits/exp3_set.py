@@ -33,12 +33,11 @@ class Exp3Set(GraphBandit):
     (5, 480)
     """
 
-    exposure: float = attrs.field(init=False, repr=False)  # this round's Σ p_i/P_i
     awaits_graph: bool = attrs.field(init=False, repr=False)
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
-        self.exposure, self.awaits_graph = 0.0, self.eta is None and fixed_graph(game) is None
+        self.traced, self.awaits_graph = np.zeros(4), self.eta is None and fixed_graph(game) is None
         if self.eta is None and not self.awaits_graph:
             self.rate = self.tuned_rate(_acyclic_bound(game))
 
@@ -51,14 +50,10 @@ class Exp3Set(GraphBandit):
         exposure = 0.0
         for i in range(len(losses)):
             exposure += self.strategy[i] / self.chances[i] if self.chances[i] else 0.0
-        self.exposure = exposure
         if self.awaits_graph:  # the first round's weights are uniform at any rate
             self.rate, self.awaits_graph = self.tuned_rate(max(1.0, exposure)), False
-        ExponentialBandit.observe(self, action, losses)
-
-    def trace(self) -> tuple[float, float, float, float]:
-        regret, bound = self.estimated_regret()
-        return regret, bound, self.rate, self.exposure
+        GraphBandit.observe(self, action, losses)
+        self.traced[2], self.traced[3] = self.rate, exposure
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
         def acyclic(history: arena.ExpertHistory) -> np.ndarray:

@@ -32,11 +32,11 @@ class Exp4(ExponentialBandit):
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
-        self.advice, self.is_tuned = np.zeros(0), self.eta is None
+        self.advice, self.is_tuned, self.traced = np.zeros(0), self.eta is None, np.zeros(3)
 
     def meet_policies(self, count: int) -> None:
         """Only the first context tells how many there are."""
-        self.total, self.weights, self.estimates = np.zeros(count), np.zeros(count), np.zeros(count)
+        self.total, self.weights = np.zeros(count), np.zeros(count)
         self.advice = np.zeros(count * len(self.strategy))
         if self.is_tuned:
             self.rate = self.tuned_rate(len(self.strategy))
@@ -56,18 +56,14 @@ class Exp4(ExponentialBandit):
             for i in range(count):
                 kept[policy * count + i] = shown[policy * count + i]
                 strategy[i] += weights[policy] * shown[policy * count + i]
-        return keep_to_awake(normalise(strategy, strategy), context.awake, strategy)
+        return keep_to_awake(normalise(strategy, strategy), context.awake)
 
-    def estimate(self, action: int, losses: np.ndarray) -> np.ndarray:
-        advice, estimates, count = self.advice, self.estimates, len(losses)
-        for policy in range(len(estimates)):
-            share = advice[policy * count + action] if len(advice) else policy == action
-            estimates[policy] = share * losses[action] / self.strategy[action]
-        return estimates
-
-    def trace(self) -> tuple[float, float, float]:
-        regret, bound = self.estimated_regret()
-        return regret, bound, self.rate
+    def observe(self, action: int, losses: np.ndarray) -> None:
+        advice, estimate = self.advice, losses[action] / self.strategy[action]
+        for policy in range(len(self.total)):
+            share = advice[policy * len(losses) + action] if len(advice) else policy == action
+            self.charge(policy, share * estimate)
+        self.traced[2] = self.rate
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
         def bound(history: arena.ExpertHistory) -> np.ndarray:

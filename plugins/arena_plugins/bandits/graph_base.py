@@ -46,10 +46,10 @@ class GraphBandit(ExponentialBandit):
                 for i in range(len(chances)):
                     chances[i] += strategy[j] * graph[j, i]
 
-    def estimate(self, action: int, losses: np.ndarray) -> np.ndarray:
+    def observe(self, action: int, losses: np.ndarray) -> None:
         for i in range(len(losses)):
-            self.estimates[i] = 0.0 if np.isnan(losses[i]) else losses[i] / self.chances[i]
-        return self.estimates
+            if not np.isnan(losses[i]):
+                self.charge(i, losses[i] / self.chances[i])
 
 
 def fixed_graph(game: Game) -> Any:

@@ -48,7 +48,7 @@ class TsallisInf(Learner):
                 strategy[i] = ratio**2
                 mass, slope = mass + ratio**2, slope + ratio**3
             depth += root * mass * (math.sqrt(mass) - 1) / slope
-        return keep_to_awake(normalise(strategy, strategy), context.awake, strategy)
+        return keep_to_awake(normalise(strategy, strategy), context.awake)
 
     def observe(self, action: int, losses: np.ndarray) -> None:
         self.total[action] += losses[action] / self.strategy[action]

@@ -38,13 +38,13 @@ class OptimisticHedge(Learner):
     hint: np.ndarray = attrs.field(init=False, repr=False)
     unit: float = attrs.field(init=False, repr=False)
     surprise: float = attrs.field(init=False, repr=False)  # Σ s²
-    penalty: float = attrs.field(init=False, repr=False)  # Σ η s²/8
+    terms: np.ndarray = attrs.field(init=False, repr=False)  # of the bound: η, and Σ η s²/8
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
         self.rate, self.is_adaptive = float(self.eta or _FASTEST_RATE), self.eta is None
         self.log_count, self.hint = log_count(game), np.zeros(game.actions)
-        self.surprise = self.penalty = 0.0
+        self.surprise, self.terms = 0.0, np.array([self.rate, 0.0])
         low, high = game.loss_range if isinstance(game.loss_range, tuple) else (0.0, 1.0)
         self.unit = high - low  # the opponent's hints are in the user's units, and only differences matter
 
@@ -64,12 +64,13 @@ class OptimisticHedge(Learner):
             self.hint[i] = losses[i]
         add(self.total, losses, self.total)
         self.surprise += (greatest - least) ** 2
-        self.penalty += self.rate * (greatest - least) ** 2 / 8
+        self.terms[0] = self.rate
+        self.terms[1] += self.rate * (greatest - least) ** 2 / 8
         if self.is_adaptive and self.surprise > 0:
             self.rate = min(_FASTEST_RATE, math.sqrt(4 * self.log_count / self.surprise))
 
-    def trace(self) -> tuple[float, float]:
-        return self.rate, self.penalty
+    def trace(self) -> np.ndarray:
+        return self.terms
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
         def check(history: arena.ExpertHistory) -> tuple[np.ndarray, np.ndarray]:
