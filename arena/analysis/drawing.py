@@ -152,7 +152,9 @@ def _has_bound(line: Series) -> bool:
 def _scale_x(ax: Axes, x: np.ndarray, scale: str) -> None:
     if x.min() > 0 and (scale == "log" or (scale == "auto" and x.max() >= 20 * x.min())):
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(_log_ticks(x))
+        points = np.unique(x)
+        are_apart = np.diff(np.log(points)).min(initial=np.inf) >= np.log(x.max() / x.min()) / 5.5
+        ax.xaxis.set_major_locator(ticker.FixedLocator(points.tolist()) if are_apart else _log_ticks(x))
     else:
         ax.xaxis.set_major_locator(
             ticker.MaxNLocator(5, integer=bool((x % 1 == 0).all()), steps=[1, 2, 5, 10])
@@ -168,21 +170,24 @@ def _log_ticks(values: np.ndarray) -> ticker.Locator:
 
 def _scale_y(ax: Axes, lines: Sequence[Series], scale: str) -> None:
     y = np.concatenate([line.y for line in lines])
+    drawn = np.concatenate([y, *(line.bound for line in lines if _has_bound(line))])
+    drawn = drawn[np.isfinite(drawn)]
     peaks = sorted(peak for line in lines if (peak := np.abs(line.y).max()) > 1e-9)
-    if scale == "log" and y.min() > 0:
+    typical, reach = peaks[(len(peaks) - 1) // 2] if peaks else math.inf, np.abs(drawn).max()
+    if scale == "log" and y.min() > 1e-9:
         ax.set_yscale("log")
-        bounds = np.concatenate([y, *(line.bound for line in lines if _has_bound(line))])
-        ax.yaxis.set_major_locator(_log_ticks(bounds[np.isfinite(bounds) & (bounds > 0)]))
-        return
-    if scale != "linear" and peaks and peaks[-1] > 15 * (typical := peaks[(len(peaks) - 1) // 2]):
-        # One learner with linear regret would flatten all the others. This scale keeps zero and negatives.
-        knee = 10 ** math.floor(math.log10(typical / 2))
-        ax.set_yscale("symlog", linthresh=knee, linscale=0.6)
+        ax.yaxis.set_major_locator(_log_ticks(drawn[drawn > 0]))
+    elif scale != "linear" and reach > 15 * typical and (peaks[-1] > 15 * typical or reach > 6 * peaks[-1]):
+        # One learner with linear regret, or one loose bound, would flatten all the other lines.
+        knee = 10.0 ** round(math.log10(typical))
+        decades = math.ceil(math.log10(reach / knee))
+        ax.set_yscale("symlog", linthresh=knee, linscale=max(1, decades / 3))
+        powers = knee * 10.0 ** np.arange(0, decades + 1, math.ceil(decades / 6))
+        ax.yaxis.set_major_locator(ticker.FixedLocator([*-powers[::-1], -knee / 2, 0, knee / 2, *powers]))
+        ax.autoscale_view()  # the margins were taken on the linear scale
         ax.set_ylabel(f"{ax.get_ylabel()} (log scale past {_tick(knee)})")
-        return
-    ax.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
-    if peaks and ax.get_ylim()[1] > (ceiling := 20 * peaks[-1]):  # a loose bound must not flatten the curves
-        ax.set_ylim(min(y.min(), 0) - 0.05 * ceiling, ceiling)
+    else:
+        ax.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
 
 
 def legend_entries(lines: Sequence[Series], colours: Mapping[str, str]) -> list[tuple[Any, str]]:

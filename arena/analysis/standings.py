@@ -47,6 +47,8 @@ def standings_table(study: Study, findings: list[Finding], role: str = "player")
     )
     if any(standing.mean and standing.mean.margin for standing in standings):
         caption += " ± is a 95% interval over seeds."
+    elif len(standings) > 1 and all(len(cell.finished) < 2 for cell in study.cells):
+        caption += " One seed gives no intervals or tests."
     title = "Players" if role == "player" else f"Opponents, by the {score} that they force"
     return Table(f"{role}s", title, caption, headings, rows).without_empty_columns()
 

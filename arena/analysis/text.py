@@ -103,7 +103,7 @@ def shown(value: Any) -> str:
     """Any entry of a table.
 
     >>> shown(Estimate(43.2199, 1.2345)), shown(Share(0.397)), shown(None)
-    ('43.22 ± 1.23', '39.7%', '–')
+    ('43.2 ± 1.2', '39.7%', '–')
     """
     match value:
         case None:
@@ -113,6 +113,7 @@ def shown(value: Any) -> str:
         case Estimate(mean, margin) if margin:
             if (decimals := _decimals(max(abs(mean), margin))) is None:
                 return f"{mean:.3g} ± {margin:.2g}"
+            decimals = min(decimals, max(0, 1 - math.floor(math.log10(margin))))  # later digits are noise
             return f"{mean:,.{decimals}f} ± {margin:,.{decimals}f}"
         case Estimate(mean, _):
             return number(mean)
