@@ -3,7 +3,6 @@
 import numpy as np
 
 from arena.games.actions.protocol import ActionPlayer
-from arena.games.actions.sight import Sight
 from arena.games.context import Context
 from arena.games.seats import MOVE, OBSERVE, PlayerSeat
 from arena.machine import compiled
@@ -85,14 +84,7 @@ class Chooser:
     """
 
     def __init__(
-        self,
-        seat: PlayerSeat,
-        player: Callee,
-        awake: np.ndarray,
-        rows: int,
-        low: float,
-        span: float,
-        sight: Sight | None = None,
+        self, seat: PlayerSeat, player: Callee, awake: np.ndarray, rows: int, low: float, span: float
     ) -> None:
         self.player, self.strategy, self.feedback = player, seat.move, seat.feedback
         self.action = getattr(seat, "action", np.zeros(1, np.int64))
@@ -100,7 +92,7 @@ class Chooser:
         self.uniforms = np.empty(rows)
         self.awake, self.low, self.span = awake, low, span
         self.samples = bool(getattr(seat.plugin, "samples", False))
-        self.is_masked, self.sight = sight is not None or seat.plugin.feedback == "bandit", sight or Sight()
+        self.is_bandit = seat.plugin.feedback == "bandit"
 
     def choose(self, row: int) -> int:
         for call in range(1 + self.samples):
@@ -127,11 +119,10 @@ class Chooser:
 
     def teach(self, losses: np.ndarray) -> None:
         feedback, low, span = self.feedback, self.low, self.span
-        if self.is_masked:
-            self.sight.reveal(self.action[0], losses, low, span, feedback)
-            for i in range(len(self.awake)):
-                if not self.awake[i]:  # its charge is the mean over every action, hidden ones too
-                    feedback[i] = np.nan
+        if self.is_bandit:
+            for i in strips(len(feedback)):
+                store(feedback, i, splat(np.nan))
+            feedback[self.action[0]] = (losses[self.action[0]] - low) / span
         elif low == 0 and span == 1:
             copy(losses, feedback)
         else:

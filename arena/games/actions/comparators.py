@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from arena.games.actions.chooser import Chooser
 from arena.games.hindsight import best_sequence_losses, best_swap_losses
 from arena.games.ledger import Ledger
+from arena.games.seats import MOVE
 from arena.machine import compiled
 from arena.numerics import dot
 
@@ -19,13 +21,24 @@ class IllegalAdvice(Exception):
 
 @compiled
 class Policies:
-    """The player's regret against each policy: a row of `advice`, which is a distribution over the actions."""
+    """The player's regret against each policy: a row of `advice`, which is a distribution over the actions.
 
-    def __init__(self, advice: np.ndarray, actions: int, rows: int) -> None:
-        self.advice = advice if advice.shape[1:] == (actions,) else np.zeros((0, 0))
-        self.count = len(self.advice)
-        self.totals = np.zeros(self.count)
-        self.regrets = np.empty((min(rows, max(1, _POLICY_CELLS // max(1, self.count))), self.count))
+    It stands between the rules and the player's seat, so matches with no policies pay nothing.
+    """
+
+    def __init__(self, advice: np.ndarray, chooser: Chooser, losses: np.ndarray, rows: int) -> None:
+        self.player, self.strategy, self.losses = chooser.player, chooser.strategy, losses
+        self.advice, self.count = advice, len(advice)
+        self.totals, self.row = np.zeros(self.count), np.zeros(1, np.int64)
+        self.regrets = np.empty((min(rows, max(1, _POLICY_CELLS // self.count)), self.count))
+
+    def step(self, turn: int) -> None:
+        if turn == MOVE:
+            self.check()
+        else:
+            self.enter(self.row[0], self.losses, dot(self.strategy, self.losses))
+            self.row[0] += 1
+        self.player.call(turn)
 
     def check(self) -> None:
         for policy in range(self.count):
@@ -50,7 +63,7 @@ class Policies:
 class Comparator:
     """Gives the regret against the game's `comparator` after each round of a stretch, in the user's units."""
 
-    def __init__(self, game: Any, ledger: Ledger, policies: Policies) -> None:
+    def __init__(self, game: Any, ledger: Ledger, policies: Policies | None) -> None:
         self.name, self.ledger, self.policies = game.comparator, ledger, policies
         if self.name in ("best-swap", "best-sequence"):
             ledger.is_wanted = True
@@ -58,7 +71,7 @@ class Comparator:
             self.totals = np.zeros((rows, game.actions))
 
     def regret(self, rounds: int) -> np.ndarray:
-        if self.name == "best-policy":
+        if self.policies and self.name == "best-policy":
             return self.policies.regrets[:rounds].max(axis=1)
         # Measured from the player's own loss, the totals stay small and so precise.
         excess = self.ledger.losses[:rounds] - self.ledger.expected_loss[:rounds, None]

@@ -38,6 +38,10 @@ class FeedbackGraph:
     def __hash__(self) -> int:
         return hash(self._digest)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, so that its fingerprint does not depend on what was asked of it."""
+        return {name: getattr(self, name) for name in ("_starts", "_targets", "_digest", "_name")}
+
     def __repr__(self) -> str:
         return self._name
 

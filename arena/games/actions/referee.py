@@ -6,8 +6,8 @@ import numpy as np
 
 from arena.games.actions.chooser import ActionSeat, Chooser, IllegalStrategy, fault_in
 from arena.games.actions.comparators import Comparator, IllegalAdvice, Policies
+from arena.games.actions.graph_mask import GraphMask, arrange_graph
 from arena.games.actions.protocol import ActionOpponent
-from arena.games.actions.sight import sight_for
 from arena.games.base import Foul, Match, Stretch
 from arena.games.context import Context
 from arena.games.history import ExpertHistory
@@ -19,6 +19,7 @@ from arena.machine import compiled
 from arena.machine.handover import hand_over
 from arena.machine.kernels import common_length
 from arena.machine.lanes import greater, greatest, least, lesser, load, splat, total
+from arena.machine.runner import Runner
 from arena.machine.strips import strips
 from arena.numerics import normalise
 
@@ -75,14 +76,9 @@ class ActionRules:
         self.opponent, self.losses, self.told_action = referee.opponent, opponent.response, opponent.action
         self.stage, self.awake = referee.stage, referee.stage.arrays.get("awake", np.zeros(0, bool))
         self.low, self.high = limits or (-LARGEST_LOSS, LARGEST_LOSS)
-        self.chooser = Chooser(
-            player, referee.player, self.awake, rows, referee.low, referee.unit, referee.sight
-        )
+        self.chooser = Chooser(player, referee.player, self.awake, rows, referee.low, referee.unit)
         self.chooser.shown = opponent.shown
         self.ledger = Ledger(match.game.actions, rows, referee.means(), match.vectors)
-        self.policies = Policies(referee.stage.arrays.get("advice", np.zeros(0)), match.game.actions, rows)
-        graph_rows = rows if len(self.chooser.sight.matrix) else 0
-        self.acyclic_bounds, self.have_self_loops = np.empty(graph_rows, np.int64), np.empty(graph_rows, bool)
         self.tracer = Tracer(player, rows)
         self.actions = np.empty(rows, np.int32)
         self.has_context = overrides(match.opponent, "context", ActionOpponent)
@@ -94,7 +90,7 @@ class ActionRules:
         for row in range(rounds):
             self.round += 1
             if self.has_context:
-                self.show_context(row)
+                self.show_context()
             action = self.chooser.choose(row)
             self.opponent.call(MOVE)
             strategy, losses = self.chooser.strategy, self.losses
@@ -104,15 +100,13 @@ class ActionRules:
             charge_sleepers(losses, self.awake, min(max(expected, self.low), self.high))
             self.chooser.teach(losses)
             self.ledger.enter(row, strategy, losses, losses[action], expected)
-            if self.has_context:
-                self.policies.enter(row, losses, expected)
             self.tracer.keep(row)
             self.actions[row] = action
             if self.opponent_observes:
                 self.told_action[0] = action
                 self.opponent.call(OBSERVE)
 
-    def show_context(self, row: int) -> None:
+    def show_context(self) -> None:
         if self.round > 1:  # the first context was fetched to learn its shapes
             self.opponent.call(SHOW)
         sleepers = 0
@@ -121,25 +115,25 @@ class ActionRules:
         if sleepers == len(self.losses):
             raise NoneAwake
         self.has_slept |= sleepers > 0
-        self.policies.check()
-        if len(self.acyclic_bounds):
-            self.acyclic_bounds[row], self.have_self_loops[row] = self.chooser.sight.study()
         self.stage.publish()
 
 
 class ActionReferee(SeatedReferee):
     rules: ActionRules
     low: float
+    mask: GraphMask | None = None
+    policies: Policies | None = None
 
     def __init__(self, match: Match) -> None:
         actions = match.game.actions
         first = fields_of(match.opponent.context())
         if "awake" in first and first["awake"].shape != (actions,):
             raise Foul("opponent", f"its `awake` has shape {first['awake'].shape}, for {actions} actions")
-        if match.game.comparator == "best-policy" and np.shape(first.get("advice", ()))[1:] != (actions,):
+        self.has_policies = np.shape(first.get("advice", ()))[1:] == (actions,)
+        if match.game.comparator == "best-policy" and not self.has_policies:
             raise Foul("opponent", f"`best-policy` needs `advice` with a row a policy and {actions} columns")
         self.stage = Stage(first)
-        self.sight = sight_for(match, self.stage)
+        self.has_mask = arrange_graph(match, self.stage)
         player = ActionSeat(match.player, self.stage.outgoing, actions)
         opponent = self.seat_opponent(match)
         super().__init__(match, player, opponent, actions)
@@ -148,7 +142,19 @@ class ActionReferee(SeatedReferee):
         self.low, high = self.limits or (0.0, 1.0)
         self.unit = high - self.low
         self.use_rules(ActionRules(self, player, opponent))
-        self.comparator = Comparator(match.game, self.rules.ledger, self.rules.policies)
+
+    def use_rules(self, rules: ActionRules) -> None:
+        game, chooser = self.match.game, rules.chooser
+        if self.has_mask:
+            self.mask = GraphMask(game, chooser, self.stage, self.rows)
+            self.runners["mask"] = Runner(self.mask, "the rules of graph feedback")
+            chooser.player = self.runners["mask"].callee
+        if self.has_policies:
+            self.policies = Policies(self.stage.arrays["advice"], chooser, rules.losses, self.rows)
+            self.runners["policies"] = Runner(self.policies, "the regret against policies")
+            chooser.player = self.runners["policies"].callee
+        self.comparator = Comparator(game, rules.ledger, self.policies)
+        super().use_rules(rules)
 
     def seat_opponent(self, match: Match) -> ActionOpponentSeat:
         return ActionOpponentSeat(match.opponent, self.stage.incoming, match.game.actions)
@@ -163,19 +169,24 @@ class ActionReferee(SeatedReferee):
 
     @property
     def capacity(self) -> int:  # type: ignore[override]
-        return min(self.rules.ledger.capacity(self.round), len(self.rules.policies.regrets))
+        rounds = self.rules.ledger.capacity(self.round)
+        return min(rounds, len(self.policies.regrets)) if self.policies else rounds
 
     def prepare(self, rounds: int) -> None:
         self.rules.ledger.begin_stretch(self.round)
         self.match.rng.random(out=self.rules.chooser.uniforms[:rounds])
+        for part in filter(None, (self.mask, self.policies)):
+            part.row[0] = 0  # type: ignore[attr-defined]
 
     def explain(self, error: Exception) -> Foul | None:
+        for name in self.runners.keys() & {"mask", "policies"}:
+            self.runners[name].pull()  # which shows whether the player was running
+        if self.policies and isinstance(error, IllegalAdvice):
+            return Foul("opponent", self.policies.fault())
         if isinstance(error, IllegalStrategy):
             return Foul("player", fault_in(self.rules.chooser.strategy))
         if isinstance(error, IllegalLoss):
             return loss_fault(self.rules.losses, self.rules.low, self.rules.high, "action")
-        if isinstance(error, IllegalAdvice):
-            return Foul("opponent", self.rules.policies.fault())
         return Foul("opponent", "it put every action to sleep") if isinstance(error, NoneAwake) else None
 
     def stretch(self, rounds: int) -> Stretch:
@@ -184,16 +195,14 @@ class ActionReferee(SeatedReferee):
             "actions": actions,
             "trace": self.rules.tracer.trace(rounds),
             "has_slept": self.rules.has_slept,
+            "_policy_regrets": self.policies.regrets if self.policies else None,
+            **(self.mask.history(rounds) if self.mask else {}),
         }
-        if len(self.rules.acyclic_bounds):
-            shared["acyclic_bounds"] = self.rules.acyclic_bounds[:rounds]
-            shared["have_self_loops"] = self.rules.have_self_loops[:rounds]
-        if self.rules.policies.count:
-            shared["_policy_regrets"] = self.rules.policies.regrets
         columns = {**ledger.columns(rounds), "action": actions}
         if self.match.game.comparator != "best-action":
             shared["_compared"] = regret = self.comparator.regret(rounds)
             columns["best_loss"] = columns["cumulative_expected_loss"] - regret
+        self.best_loss = columns["best_loss"][-1]
         return Stretch(
             columns,
             ExpertHistory(ledger, rounds, self.low, self.unit, **shared),
@@ -204,13 +213,13 @@ class ActionReferee(SeatedReferee):
         ledger = self.rules.ledger
         metrics = {
             "best_action": best_of(ledger.totals, self.facts),
-            "realised_regret": ledger.drawn_total - ledger.totals.min(),
+            "realised_regret": ledger.drawn_total - self.best_loss,
             "pseudo_regret": ledger.pseudo_total,
         }
         if self.match.game.comparator != "best-action":
             metrics["best_action_regret"] = ledger.regrets.max()
-        if self.rules.policies.count:
-            metrics["policy_regret"] = self.rules.policies.totals.max()
+        if self.policies:
+            metrics["policy_regret"] = self.policies.totals.max()
         if self.match.game.graph is not None:
             metrics["independence_number"] = self.match.game.graph.independence_number
         if losses := [self._test_loss(*item) for item in self.match.opponent.test_items()]:

@@ -66,6 +66,12 @@ class ColumnGame(ActionGame):
             )
         super().admit(player, opponent)
 
+    def seen_by(self, player: Player) -> ActionGame:
+        """With the matrix, one loss could give away the column, and so every other loss."""
+        if player.feedback == "full":
+            return self
+        return ActionGame(**{name: getattr(self, name) for name in attrs.fields_dict(ActionGame)})
+
     def swapped(self) -> ActionGame:
         """The game as a learner in the opponent's seat sees it."""
         return ActionGame(rounds=self.rounds, actions=self.opponent_actions)

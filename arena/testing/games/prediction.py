@@ -39,7 +39,9 @@ class _PredictionTrials(Trials):
 
 
 TRIALS = _PredictionTrials(
-    games=[{"loss": loss, "actions": experts, **_RANGES.get(loss, {})} for loss in _LOSSES for experts in (2, 9)],
+    games=[
+        {"loss": loss, "actions": experts, **_RANGES.get(loss, {})} for loss in _LOSSES for experts in (2, 9)
+    ],
     smallest={"actions": 1},
     players=[Erratic],
     opponents=[UniformAdvice],
