@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from arena.engine.log import NUMBER_COLUMNS, Level, Rows, checkpoints
-from arena.engine.pairing import Pairing
+from arena.engine.pairing import Entrant, Pairing
 from arena.engine.result import Result, jsonable
 from arena.engine.watch import Watch, finite_or_none
 from arena.errors import MatchError
@@ -138,10 +138,8 @@ class _Contest:
 
     def _theorems(self, role: str) -> Iterator[Guarantee]:
         plugin, game = self.plugins[role], self._game_for(role)
-        if role == "player" and plugin.feedback in ("bandit", "graph"):
-            # A check reads every loss, so it must not be bound to the instance that plays.
-            plugin = self.pairing.player.build()
-            plugin.start(game, random_stream(self.seed, role))
+        if role == "player":
+            plugin = spokesman(plugin, self.pairing.player, game, random_stream(self.seed, role))
         return theorems_of(plugin, game)
 
     def stretches(self) -> Iterator[tuple[Stretch, np.ndarray]]:
@@ -223,6 +221,15 @@ class _Contest:
                 if owner is plugin or getattr(owner, "plugin", None) is plugin:
                     return role
         return None
+
+
+def spokesman(player: Any, entrant: Entrant, game: Game, rng: np.random.Generator) -> Any:
+    """The instance to ask for a player's guarantees. Their checks read every loss, even those hidden from it."""
+    if player.feedback not in ("bandit", "graph"):
+        return player
+    twin = entrant.build()
+    twin.start(game, rng)
+    return twin
 
 
 def theorems_of(plugin: Any, game: Game) -> Iterator[Guarantee]:

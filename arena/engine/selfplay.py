@@ -1,6 +1,7 @@
 """`arena.selfplay`: a learner in every seat of a game in strategic form."""
 
 import contextlib
+import copy
 import functools
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,7 @@ import attrs
 import numpy as np
 
 from arena.engine.log import checkpoints
-from arena.engine.match import cause_of, random_stream, theorems_of
+from arena.engine.match import cause_of, random_stream, spokesman, theorems_of
 from arena.engine.pairing import Entrant
 from arena.engine.play import MOST_SEED
 from arena.engine.result import jsonable
@@ -117,6 +118,8 @@ def selfplay(
     for number, (entrant, seat_game) in enumerate(zip(entrants, games, strict=True), 1):
         try:
             seat_game.admit(plugin := entrant.build(), ActionOpponent())
+            if plugin.feedback == "graph" and seat_game.feedback != "full":
+                raise InputError("self-play gives full or bandit feedback, and no graph")
             if reason := plugin.refuses(seat_game):
                 raise InputError(reason)
         except InputError as error:
@@ -144,6 +147,8 @@ def _settle(settings: dict[str, Any], rounds: int) -> tuple[sources.Form, Sequen
     first = MatrixGame.settle({**settings, "rounds": rounds}, ActionOpponent(), Path())
     if len(first.matrices) > 1:
         raise InputError("self-play takes one matrix; for several, play a match against `learner`")
+    if first.graph is not None or first.comparator != "best-action":
+        raise InputError("self-play takes no `graph` and no `comparator`; play a match against `learner`")
     losses = np.concatenate([first.matrices, first.opponent_matrices])
     second = attrs.evolve(first.swapped(), feedback=first.feedback)
     return sources.Form(losses, first.labels, first.holds_payoffs), [first, second]
@@ -182,10 +187,14 @@ class _Sitting:
         seats, streams = [], random_stream(self.seed, "player").spawn(len(self.games))
         for number, (plugin, game) in enumerate(zip(self.plugins, self.games, strict=True)):
             with self._blaming(number, "before play"):
+                game, unused = game.seen_by(plugin), copy.deepcopy(streams[number])
                 plugin.start(game, streams[number])
+                speaker = spokesman(plugin, self.entrants[number], game, unused)
                 self.runners.append(runner_for(seat := seat_for(plugin, game), compile))
                 unit = float(np.ptp(np.array(game.loss_range)))
-                self.watches.append([(Watch(each, "player", unit), {}) for each in theorems_of(plugin, game)])
+                self.watches.append(
+                    [(Watch(each, "player", unit), {}) for each in theorems_of(speaker, game)]
+                )
             seats.append((seat, self.runners[-1].callee, game))
         rows = max(1, min(self.rounds, _MOST_ROWS, _STRETCH_CELLS // self.form.losses.size))
         self.circle = Circle(seats, self.form.losses, rows, vectors)

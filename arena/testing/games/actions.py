@@ -43,7 +43,15 @@ class _ActionTrials(Trials):
 
 
 TRIALS = _ActionTrials(
-    games=[{"actions": 2}, {"actions": 5}, {"actions": 17}, {"actions": 3, "feedback": "bandit"}],
+    games=[
+        {"actions": 2},
+        {"actions": 5},
+        {"actions": 17},
+        {"actions": 3, "feedback": "bandit"},
+        {"actions": 6, "graph": "cycle"},
+        {"actions": 5, "graph": [[i, j] for i in range(5) for j in range(i)]},
+        {"actions": 4, "graph": "revealing-action", "self_loops": False},
+    ],
     smallest={"actions": 1},
     players=[Erratic],
     opponents=[UniformLosses],

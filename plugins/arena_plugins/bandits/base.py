@@ -106,7 +106,7 @@ def in_expectation(
     def is_oblivious(history: arena.ExpertHistory) -> bool:
         # Linearised losses depend on the player's own forecast.
         is_linearised = history.game.kind != "actions" and (player.gradient or history.game.gradient)
-        return history.facts["oblivious"] and not is_linearised
+        return history.facts.get("oblivious", False) and not is_linearised
 
     def expected(history: arena.ExpertHistory) -> tuple[np.ndarray, np.ndarray]:
         return history.policy_regrets.max(axis=1) if against_policies else history.regret, bound(history)

@@ -55,6 +55,10 @@ class BlumMansour(Learner):
         if not isinstance(self.copies[0], arena.ActionPlayer):
             raise ValueError(f"`base` must play the game `actions`, and {self.base!r} does not")
 
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        return [{"base": "regret-matching"}]
+
     def _copy(self, eta: float | None) -> Any:
         return arena.make_player(self.base, **{**({"eta": eta} if eta else {}), **(self.base_params or {})})
 

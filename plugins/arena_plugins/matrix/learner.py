@@ -35,7 +35,7 @@ class SeatedLearner(arena.MatrixOpponent):
         return self.player.refuses(game.swapped())
 
     def start(self, game: arena.MatrixGame, rng: np.random.Generator) -> None:
-        self.player.start(game.swapped(), rng.spawn(1)[0])
+        self.player.start(game.swapped().seen_by(self.player), rng.spawn(1)[0])
         self.mix, self.seen = np.zeros(game.opponent_actions), np.zeros(game.opponent_actions)
         self.blank, self.is_bandit, self.rng = arena.Context(), self.player.feedback == "bandit", rng
 
