@@ -21,6 +21,8 @@ from arena.errors import InputError, MatchError
 _COMMANDS: dict[str, str] = {
     # one line a command, in the order of `arena --help`
     "run": "run",
+    "play": "play",
+    "verify": "verify",
     "report": "report",
     "list": "listing",
     "show": "show",

@@ -55,8 +55,10 @@ def reserved() -> Iterator[None]:
     """Turn `sys.stdout` and descriptor 1 to standard error, and show the `arena` logger's messages there."""
     logger, handler = logging.getLogger("arena"), _Messages()
     with contextlib.ExitStack() as stack:
-        stream = sys.stdout
-        if stream is sys.__stdout__:  # otherwise a test or a notebook has taken it, and it has no descriptor
+        stream: TextIO = sys.stdout
+        if (
+            sys.stdout is sys.__stdout__
+        ):  # otherwise a test or a notebook has taken it, and it has no descriptor
             stream = stack.enter_context(_moved_aside(stream))
         stack.enter_context(contextlib.redirect_stdout(sys.stderr))
         stack.callback(logger.setLevel, logger.level)

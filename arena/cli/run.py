@@ -35,24 +35,18 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Play a scenario, print the standings and write the report. Running it again resumes."""
-    from arena.tournament.running import play_scenario
+    from arena.tournament.running import Options, play_scenario
     from arena.tournament.scenario import read_scenario
 
     read = read_scenario(scenario)
     out = out or Path("runs", str(read.name))
     try:
         with rounds_bar(animated=not no_compile) as progress:
-            run = play_scenario(read, out, workers, scheduler, not no_compile, fresh, progress)
+            run = play_scenario(read, out, Options(workers, scheduler, not no_compile, fresh, progress))
     except KeyboardInterrupt:
         output.say("interrupted; finished matches are kept, and the same command resumes")
         raise typer.Exit(130) from None
-    if as_json:
-        output.print_json(run.to_json())
-        say_failures(run)
-    else:
-        from arena.analysis.standings import print_standings
-
-        print_standings(run, output.console())
+    announce(run, as_json)
     if not no_report:
         from arena.analysis.report import write_report
 
@@ -60,7 +54,13 @@ def command(
     raise typer.Exit(0 if run.is_sound else 1)
 
 
-def say_failures(run: "Run") -> None:
-    errors = Counter(result.error for result in run.results if result.error)
-    for error, count in errors.most_common(_MOST_FAILURES_SHOWN):
-        output.say(f"{count} failed: {error}")
+def announce(run: "Run", as_json: bool) -> None:
+    if as_json:
+        output.print_json(run.to_json())
+        errors = Counter(result.error for result in run.results if result.error)
+        for error, count in errors.most_common(_MOST_FAILURES_SHOWN):
+            output.say(f"{count} failed: {error}")
+    else:
+        from arena.analysis.standings import print_standings
+
+        print_standings(run, output.console())

@@ -55,7 +55,7 @@ def _located(source: Any) -> Any:
 
 def save(path: str | Path, pairing: Pairing, player: Any, opponent: Any) -> None:
     """Write the player as it ended a match. The file appears whole or not at all."""
-    path, game = Path(path).expanduser(), pairing.game
+    path, game = check_target(path), pairing.game
     arrays: list[np.ndarray] = []
     parts = {
         "parameters": dict(pairing.player.parameters),
@@ -75,8 +75,6 @@ def save(path: str | Path, pairing: Pairing, player: Any, opponent: Any) -> None
         }
     except RecursionError:
         raise InputError("the player's state refers to itself, so it cannot be saved") from None
-    if path.exists() and not _is_model(path):
-        raise InputError(f"{path} exists and is not a saved player; choose another name")
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -89,6 +87,16 @@ def save(path: str | Path, pairing: Pairing, player: Any, opponent: Any) -> None
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_target(path: str | Path) -> Path:
+    """The path, if saving there would overwrite nothing but another saved player."""
+    path = Path(path).expanduser()
+    if path.exists() and not _is_model(path):
+        raise InputError(f"{path} exists and is not a saved player; choose another name")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: cannot be written: there is no folder {path.parent}")
+    return path
 
 
 def _is_model(path: Path) -> bool:

@@ -33,8 +33,9 @@ class Channel:
         body = pickle.dumps(message, 5, buffer_callback=stays_in_band)
         sizes = struct.pack(f"={len(large)}Q", *map(len, large))
         try:
-            for piece in (_HEADER.pack(len(body), len(large)) + sizes + body, *large):
-                self.connection.sendall(piece)
+            self.connection.sendall(_HEADER.pack(len(body), len(large)) + sizes + body)
+            for view in large:
+                self.connection.sendall(view)
         except ConnectionError:
             raise EOFError from None
 

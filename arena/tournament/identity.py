@@ -4,7 +4,7 @@ import copyreg
 import hashlib
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -26,6 +26,14 @@ def file_digest(file: Path) -> str:
         with file.open("rb") as stream:
             _digests[key] = hashlib.file_digest(stream, "sha256").hexdigest()
     return _digests[key]
+
+
+def engine_digest() -> str:
+    """Of arena's own code that takes part in a match: an install from git changes it under one version."""
+    home = Path(registry.__file__).parent
+    bystanders = [home / name for name in ("analysis", "cli", "tournament")]
+    files = (file for file in sorted(home.rglob("*.py")) if not any(map(file.is_relative_to, bystanders)))
+    return digest(*map(file_digest, files))
 
 
 class Fingerprint:
@@ -162,4 +170,4 @@ def _reduced(value: Any) -> Any:
         return type(value).__name__
     if isinstance(parts, str):
         return parts
-    return [list(part) if inspect.isgenerator(part) or hasattr(part, "__next__") else part for part in parts]
+    return [list(part) if isinstance(part, Iterator) else part for part in parts]

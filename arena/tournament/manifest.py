@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.engine.result import jsonable
 from arena.errors import MatchError
+from arena.tournament.parts import Layout
 from arena.tournament.plan import Plan, Planned
 from arena.tournament.recipe import Fixture, Recipe, Variant
 from arena.tournament.scenario import Scenario
@@ -91,6 +92,10 @@ def _game_text(planned: Planned) -> str:
         "settled": planned.game,
     }
     return json.dumps(game)
+
+
+def layout_of(manifest: dict[str, Any]) -> Layout:
+    return Layout(manifest["scenario"]["log"], manifest["columns"], tuple(manifest["vector_columns"]))
 
 
 def pairings_of(manifest: dict[str, Any], out: Path) -> list[Planned]:

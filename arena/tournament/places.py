@@ -40,7 +40,7 @@ class Place:
 
 
 class Outline:
-    """The tables of a scenario's text."""
+    """The tables of a scenario's text. With no `source`, as on the command line, messages name no place."""
 
     def __init__(self, source: str, text: str = "") -> None:
         self.source = source
@@ -57,4 +57,6 @@ class Outline:
 
     def place(self, name: str = "", index: int = 0, title: str = "") -> Place:
         tables = self._tables.get(name, [])
-        return Place(self.source, title, tuple(tables[index]) if index < len(tables) else ())
+        return Place(
+            self.source, title if self.source else "", tuple(tables[index]) if index < len(tables) else ()
+        )

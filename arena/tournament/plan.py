@@ -14,6 +14,7 @@ from arena.engine.result import jsonable
 from arena.errors import InputError, MatchError
 from arena.machine.survey import digest
 from arena.tournament import tasks
+from arena.tournament.identity import engine_digest
 from arena.tournament.keeper import Keeper
 from arena.tournament.parts import Heading, Layout
 from arena.tournament.recipe import Fixture, Recipe, Variant
@@ -58,7 +59,7 @@ def make_plan(scenario: Scenario, compile: bool, keeper: Keeper) -> Plan:
         dict(sorted(column for game in settled for column in game.columns.items())),
         tuple(sorted({name for game in settled for name in game.vector_columns})),
     )
-    shared = digest(arena.__version__, compile, scenario.log, str(layout.log_schema()))
+    shared = digest(arena.__version__, engine_digest(), compile, scenario.log, str(layout.log_schema()))
     pairings = [
         _pair(scenario, keeper, Fixture(*sides, scenario.folder), entrants, games[sides[1:]], shared)
         for sides in itertools.product(scenario.players, scenario.opponents, scenario.variants)
@@ -73,7 +74,9 @@ def make_plan(scenario: Scenario, compile: bool, keeper: Keeper) -> Plan:
 def _inspect_entrants(scenario: Scenario, keeper: Keeper) -> dict[Recipe, _Found]:
     """What is bad input in one entrant costs a file among many only its own matches, unless all share it."""
     found: dict[Recipe, _Found] = {}
-    for _, entry in itertools.groupby([*scenario.players, *scenario.opponents], lambda recipe: recipe.place):
+    for _, entry in itertools.groupby(
+        [*scenario.players, *scenario.opponents], lambda recipe: id(recipe.place)
+    ):
         recipes, refusals = list(entry), []
         for recipe in recipes:
             keeper.host(recipe)

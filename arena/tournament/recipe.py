@@ -7,7 +7,6 @@ import json
 import pickle
 import sys
 from collections.abc import Mapping
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import attrs
 
 from arena.errors import InputError
 from arena.tournament.places import Place
+from arena.tournament.sources import find_top
 
 
 def pack(value: Any) -> str:
@@ -70,8 +70,7 @@ def _is_stranded(module: str) -> bool:
     top = module.partition(".")[0]
     if module == "__main__" or not getattr(sys.modules.get(module), "__file__", None):
         return False
-    finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
-    return not any(finder.find_spec(top, None) for finder in [PathFinder, *finders])
+    return find_top(top) is None
 
 
 @attrs.frozen
@@ -88,9 +87,13 @@ class Recipe:
     files: Mapping[str, Any] = attrs.field(factory=dict, eq=False)
 
     @property
+    def is_text(self) -> bool:
+        return self.plugin.startswith('"')
+
+    @property
     def is_installed(self) -> bool:
         """Whether it is given by a registered name, not as a file, a module or an object."""
-        return self.plugin.startswith('"') and ":" not in self.name and not self.name.endswith(".py")
+        return self.is_text and ":" not in self.name and not self.name.endswith(".py")
 
 
 @attrs.frozen

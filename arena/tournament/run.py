@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,23 +18,13 @@ from arena.engine.over_seeds import judge_over_seeds
 from arena.engine.result import Result
 from arena.errors import InputError
 from arena.tournament import tasks
-from arena.tournament.manifest import pairings_of
-from arena.tournament.parts import Layout
+from arena.tournament.manifest import layout_of, pairings_of
 from arena.tournament.plan import Planned
 from arena.tournament.shift import failed
-from arena.tournament.store import Store, rows_of
+from arena.tournament.store import Store, Stored, rows_of
 from arena.tournament.table import match_table
 
 _CURVES_AT_ONCE = 1024
-
-
-class Stored(NamedTuple):
-    """Where a match lies: its place among a part's results, and its rows in the part's log."""
-
-    part: str
-    position: int
-    start: int
-    rows: int
 
 
 class Run:
@@ -53,9 +43,7 @@ class Run:
         try:
             self.scenario: dict[str, Any] = manifest["scenario"]
             self.versions: dict[str, str] = manifest["versions"]
-            self._layout = Layout(
-                self.scenario["log"], manifest["columns"], tuple(manifest["vector_columns"])
-            )
+            self._layout = layout_of(manifest)
             pairings = pairings_of(manifest, path)
         except (LookupError, TypeError) as error:
             raise InputError(f"{path}: run.json is damaged ({error!r})") from None
@@ -76,15 +64,8 @@ class Run:
 
     def _read(self, pairings: list[Planned], reused: Container[tuple[str, int]]) -> Iterator[Result]:
         texts = {}
-        for part, records in self._store.records(["key", "seed", "rows", "result"]):
-            start = 0
-            for position, record in enumerate(records):
-                match = record["key"], record["seed"]
-                texts[match], self._stored[match] = (
-                    record["result"],
-                    Stored(part, position, start, record["rows"]),
-                )
-                start += record["rows"]
+        for match, place, result in self._store.matches():
+            texts[match], self._stored[match] = result, place
         for planned, seed in itertools.product(pairings, self.scenario["seeds"]):
             if planned.failure:
                 yield failed(planned.heading(seed), planned.failure, planned.game)
@@ -150,11 +131,9 @@ class Run:
 
     def log(self, result: Result) -> pa.Table:
         """One match's stored rows."""
-        return pa.concat_tables(list(self._log_pieces(result)) or [self._layout.log_schema().empty_table()])
-
-    def _log_pieces(self, result: Result) -> Iterator[pa.Table]:
-        if (place := self._place(result)) and place.rows:
-            yield from rows_of(self._store.file("rounds", place.part), place.start, place.rows)
+        if not ((place := self._place(result)) and place.rows):
+            return self._layout.log_schema().empty_table()
+        return pa.concat_tables(rows_of(self._store.file("rounds", place.part), place.start, place.rows))
 
     def replay(
         self, result: Result, log: Level = "curve", sink: Callable[[Rows], None] | None = None

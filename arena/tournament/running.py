@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from arena.engine.log import checkpoints
 from arena.errors import InputError
 from arena.tournament.manifest import describe
@@ -25,6 +27,18 @@ from arena.tournament.worker import Messages, Worker
 
 MOST_WORKERS = 1024
 _BYTES_A_NUMBER = 4  # on disk, between a count's fraction of a byte and a random float's 7
+
+
+@attrs.frozen
+class Options:
+    """How to play, as against what."""
+
+    workers: int = attrs.field(default=1, validator=lambda options, field, value: check_workers(value))
+    scheduler: str | None = None
+    compile: bool = True
+    fresh: bool = False
+    progress: Progress | None = None
+    save: Path | None = None
 
 
 def run(
@@ -42,24 +56,15 @@ def run(
     folder that lasts as long as the returned object. `scheduler` is the address of a Dask cluster.
     Raises InputError before any play. A plugin that fails costs only its own matches.
     """
-    return play_scenario(read_scenario(scenario), out, workers, scheduler, compile, fresh)
+    return play_scenario(read_scenario(scenario), out, Options(workers, scheduler, compile, fresh))
 
 
-def play_scenario(
-    scenario: Scenario,
-    out: str | os.PathLike[str] | None,
-    workers: int = 1,
-    scheduler: str | None = None,
-    compile: bool = True,
-    fresh: bool = False,
-    progress: Progress | None = None,
-) -> Run:
-    check_workers(workers)
+def play_scenario(scenario: Scenario, out: str | os.PathLike[str] | None, options: Options) -> Run:
     with contextlib.ExitStack() as cleanup:
         folder = Path(tempfile.mkdtemp(prefix="arena-") if out is None else out).expanduser().absolute()
         if out is None:
             cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-        played = _play(scenario, Store(folder), workers, scheduler, compile, fresh, progress)
+        played = _play(scenario, Store(folder), options)
         weakref.finalize(played, cleanup.pop_all().close)
     return played
 
@@ -69,45 +74,32 @@ def check_workers(workers: int) -> None:
         raise InputError(f"`workers` must be a whole number from 1 to {MOST_WORKERS}, not {workers!r}")
 
 
-def _play(
-    scenario: Scenario,
-    store: Store,
-    workers: int,
-    scheduler: str | None,
-    compile: bool,
-    fresh: bool,
-    progress: Progress | None,
-) -> Run:
+def _play(scenario: Scenario, store: Store, options: Options) -> Run:
     store.refuse_if_foreign()
     with contextlib.ExitStack() as stack:
         if was_there := store.path.exists():
             stack.enter_context(store.locked())
-        first, messages = Worker(interactive=not compile and workers == 1), Messages()
+        first, messages = Worker(interactive=not options.compile and options.workers == 1), Messages()
         stack.callback(first.close)
-        if scheduler:
+        if options.scheduler:
             from arena.tournament import cluster
 
-            client = stack.enter_context(cluster.connect(scheduler))
-        plan: Plan = first.ask(partial(make_plan, scenario, compile), messages)
-        manifest = describe(scenario, plan, compile, store.path)
-        if not was_there:
+            client = stack.enter_context(cluster.connect(options.scheduler))
+        plan: Plan = first.ask(partial(make_plan, scenario, options.compile), messages)
+        manifest = describe(scenario, plan, options.compile, store.path)
+        if not was_there:  # it is made only now, so that a refusal leaves nothing behind
             _refuse_if_too_large(_matches(scenario, plan, set()), plan.layout, store.path, 0)
             stack.enter_context(store.locked())
-        kept, matches = _make_room(store, scenario, plan, fresh)
+        terms = Terms(plan.layout, options.compile, scenario.timeout, options.save)
         try:
+            kept, matches = _make_room(store, scenario, plan, options.fresh)
             store.write_manifest(manifest)
-            crew = Crew(
-                Queue(matches, progress),
-                Terms(plan.layout, compile, scenario.timeout),
-                store.scratch,
-                store.commit,
-                messages,
-            )
-            if scheduler:
+            crew = Crew(Queue(matches, options.progress), terms, store.scratch, store.commit, messages)
+            if options.scheduler:
                 first.close()
                 cluster.play(client, crew, plan.files)
             else:
-                crew.play(first, workers)
+                crew.play(first, options.workers)
         except OSError as error:
             raise OSError(f"{store.path}: {error}. Finished matches are kept; run again to resume") from error
         finally:

@@ -45,6 +45,10 @@ class Scenario:
     game_place: Place
     default_rounds: int | None = None
 
+    @property
+    def match_count(self) -> int:
+        return len(self.players) * len(self.opponents) * len(self.variants) * len(self.seeds)
+
 
 def read_scenario(source: str | os.PathLike[str] | Mapping[str, Any]) -> Scenario:
     """From a file, the name of a shipped scenario, or a mapping whose paths start at the working folder."""
@@ -108,9 +112,8 @@ def parse(table: Mapping[str, Any], outline: Outline, folder: Path, name: str | 
         given=given,
         game_place=game_place,
     )
-    pairings = len(scenario.players) * len(scenario.opponents) * len(variants)
-    _limit(pairings, MOST_COMBINATIONS, "pairings", top)
-    _limit(pairings * len(scenario.seeds), MOST_MATCHES, "matches", top)
+    _limit(scenario.match_count // len(scenario.seeds), MOST_COMBINATIONS, "pairings", top)
+    _limit(scenario.match_count, MOST_MATCHES, "matches", top)
     return scenario
 
 

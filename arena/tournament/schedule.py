@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from arena.tournament.shift import Task, Terms, work
 from arena.tournament.worker import Worker
 
@@ -49,26 +51,30 @@ def _rounds(matches: Iterable[Task]) -> int:
     return sum(planned.fixture.variant.rounds or 0 for planned, _ in matches)
 
 
+@attrs.define
 class Crew:
     """Plays a queue. `deliver` is given the name of each finished part in `scratch`."""
 
-    def __init__(
-        self,
-        queue: Queue,
-        terms: Terms,
-        scratch: Path,
-        deliver: Callable[[str], None],
-        listen: Callable[..., None],
-    ) -> None:
-        self.queue, self.terms, self.scratch, self.deliver, self.listen = (
-            queue,
-            terms,
-            scratch,
-            deliver,
-            listen,
-        )
-        self.shifts: dict[Worker, list[Task]] = {}
+    queue: Queue
+    terms: Terms
+    scratch: Path
+    deliver: Callable[[str], None]
+    listen: Callable[..., None]
+    shifts: dict[Worker, list[Task]] = attrs.field(factory=dict, init=False)
+    deaths: int = attrs.field(default=0, init=False)
+
+    def accept(self, worker: object, part: str, matches: list[Task], count: int) -> None:
+        """Take a part that holds the first `count` matches of a shift, and strike them from it."""
+        self.deliver(part)
+        self.queue.report(worker, matches[:count])
+        del matches[:count]
         self.deaths = 0
+
+    def mourn(self, cause: str) -> None:
+        """A worker was lost. Its matches go to another, unless that keeps happening."""
+        self.deaths += 1
+        if self.deaths > _MOST_DEATHS:
+            raise OSError(cause)
 
     def play(self, first: Worker, count: int) -> None:
         with contextlib.ExitStack() as stack, selectors.DefaultSelector() as selector:
@@ -95,19 +101,14 @@ class Crew:
         try:
             kind, *content = worker.receive()
         except EOFError:
-            self.deaths += 1
-            if self.deaths > _MOST_DEATHS:
-                raise OSError("worker processes keep being killed; is the machine out of memory?") from None
+            self.mourn("worker processes keep being killed; is the machine out of memory?")
             return "death"
         self._note(worker, kind, *content)
         return kind
 
     def _note(self, worker: Worker, kind: str, *content: Any) -> None:
         if kind == "part":
-            self.deliver(content[0])
-            self.queue.report(worker, self.shifts[worker][: content[1]])
-            del self.shifts[worker][: content[1]]
-            self.deaths = 0
+            self.accept(worker, content[0], self.shifts[worker], content[1])
         elif kind == "rounds":
             self.queue.report(worker, in_play=content[0])
         else:

@@ -27,6 +27,7 @@ class Terms:
     layout: Layout
     compile: bool
     timeout: float | None
+    save: Path | None = None  # where the trained player goes, in a run of one match
 
 
 def failed(heading: Heading, error: MatchError, game: dict[str, Any]) -> Result:
@@ -114,7 +115,7 @@ class _Shift:
         self._prepare(planned)
         assert self.keeper.cell
         self.keeper.cell.lights[ROUNDS] = 0
-        task = partial(tasks.play, seed, self.terms.layout.level, self.terms.compile)
+        task = partial(tasks.play, seed, self.terms.layout.level, self.terms.compile, self.terms.save)
         try:
             return self.keeper.call(task, self.terms.timeout, self._listen, traced)
         except InputError as error:  # a plugin that could be made once, and not again

@@ -65,5 +65,10 @@ def _find(name: str, beside: Sequence[str]) -> ModuleSpec | None:
     nearby = PathFinder.find_spec(name, list(beside))
     if nearby and nearby.has_location:
         return nearby
+    return find_top(name) or nearby
+
+
+def find_top(name: str) -> ModuleSpec | None:
+    """Where a fresh interpreter would find a top-level module, whatever is loaded under its name."""
     finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
-    return next(filter(None, (finder.find_spec(name, None) for finder in finders)), nearby)
+    return next(filter(None, (finder.find_spec(name, None) for finder in finders)), None)

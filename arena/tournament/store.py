@@ -6,6 +6,7 @@ count from that moment. So a kill at any point leaves the log and the results in
 
 import contextlib
 import fcntl
+import functools
 import json
 import logging
 import os
@@ -13,7 +14,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +25,17 @@ from arena.tournament.parts import RESULTS_FILE, ROUNDS_FILE, open_log, write_re
 
 FORMAT, VERSION = "arena-run", 1
 _MANIFEST = "run.json"
-_CLAIMED = (_MANIFEST, "rounds", "results", "report.html")
+_CLAIMED = (_MANIFEST, "rounds", "results")
 _PART = re.compile(r"part-([0-9a-f]{32})\.parquet")
+
+
+class Stored(NamedTuple):
+    """Where a match lies: its place among a part's results, and its rows in the part's log."""
+
+    part: str
+    position: int
+    start: int
+    rows: int
 
 
 class Store:
@@ -50,10 +60,10 @@ class Store:
     def results(self, part: str, columns: list[str] | None = None) -> pa.Table:
         if not (self.scratch / part / ROUNDS_FILE).exists():
             with contextlib.suppress(FileNotFoundError):
-                return _read(self.scratch / part / RESULTS_FILE, columns)
-        return _read(self.file("results", part), columns)
+                return read_table(self.scratch / part / RESULTS_FILE, columns)
+        return read_table(self.file("results", part), columns)
 
-    def records(self, columns: list[str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    def _records(self, columns: list[str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         """Each part that can be read, with those columns of its results."""
         for part in self.parts():
             try:
@@ -61,6 +71,15 @@ class Store:
             except (pa.ArrowException, OSError):
                 message = "%s is damaged; its matches count as not played"
                 logging.getLogger("arena").warning(message, self.file("results", part))
+
+    def matches(self) -> Iterator[tuple[tuple[str, int], Stored, str]]:
+        """Each stored match: its pairing's key and its seed, its place, and its result as JSON."""
+        for part, records in self._records(["key", "seed", "rows", "result"]):
+            start = 0
+            for position, record in enumerate(records):
+                place = Stored(part, position, start, record["rows"])
+                yield (record["key"], record["seed"]), place, record["result"]
+                start += place.rows
 
     def manifest(self) -> dict[str, Any]:
         file = self.path / _MANIFEST
@@ -133,7 +152,7 @@ class Store:
         """The stored matches that can be kept, and for each part which of its matches those are."""
         kept: set[tuple[str, int]] = set()
         choices: dict[str, list[bool]] = {part: [] for part in self._names("rounds") | self._names("results")}
-        for part, records in self.records(["key", "seed", "status", "rows"]):
+        for part, records in self._records(["key", "seed", "status", "rows"]):
             if self._rows_in(part) == sum(record["rows"] for record in records):
                 for record in records:
                     match = record["key"], record["seed"]
@@ -173,18 +192,32 @@ class Store:
         self.commit(part)
 
 
-def _read(file: Path, columns: list[str] | None) -> pa.Table:
+def read_table(file: Path, columns: list[str] | None = None) -> pa.Table:
     with pq.ParquetFile(file) as source:
         return source.read(columns, use_threads=False)
 
 
 def rows_of(file: Path, start: int, count: int) -> Iterator[pa.Table]:
     """Consecutive rows of a Parquet file, a row group at a time."""
-    with pq.ParquetFile(file) as source:
-        for group in range(source.num_row_groups):
-            size = source.metadata.row_group(group).num_rows
-            if start < size and count > 0:
-                rows = source.read_row_group(group).slice(max(start, 0), count)
-                count -= len(rows)
-                yield rows
-            start -= size
+    version = file.stat().st_mtime_ns
+    starts = _group_starts(file, version)
+    for group in range(starts.searchsorted(start, "right") - 1, starts[:-1].searchsorted(start + count)):
+        first, end = max(start, starts[group]), min(start + count, starts[group + 1])
+        yield _group(file, version, group).slice(first - starts[group], end - first)
+
+
+@functools.lru_cache(maxsize=4)
+def _metadata(file: Path, version: int) -> pq.FileMetaData:
+    return pq.read_metadata(file)
+
+
+@functools.lru_cache(maxsize=4)
+def _group_starts(file: Path, version: int) -> np.ndarray:
+    metadata = _metadata(file, version)
+    return np.cumsum([0, *(metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))])
+
+
+@functools.lru_cache(maxsize=4)  # many short matches share a group
+def _group(file: Path, version: int, group: int) -> pa.Table:
+    with pq.ParquetFile(file, metadata=_metadata(file, version)) as source:
+        return source.read_row_group(group)

@@ -26,6 +26,7 @@ from arena.tournament.identity import Fingerprint
 from arena.tournament.recipe import Fixture, Recipe, Variant, unpack
 
 _CHANGED = "its source or data differs from that with which the run began"
+_DATA_PARAMETERS = ("path", "paths", "test")  # these name files, even with no annotation to say so
 _ready: list[Pairing] = []
 
 
@@ -90,9 +91,11 @@ def _facts(entrant: Entrant) -> Facts:
                 values[name] = converted
     held = [type(part) for part in held_by(plugin) if isinstance(part, Plugin)]
     mark = Fingerprint(entrant.maker, type(plugin), sorted(values.items()), held)
-    if entrant.role == "opponent":
-        mark.add([list(_files_named(values.get(name), Path())) for name in ("path", "paths", "test")])
     paths = {name: value for name, value in values.items() if _has_path(value)}
+    for name in _DATA_PARAMETERS if entrant.role == "opponent" else ():
+        if files := list(_files_named(values.get(name), Path())):
+            mark.add(files)
+            paths[name] = values[name]
     return Facts(jsonable(values), mark.whole, mark.of_files, mark.files, paths)
 
 
@@ -129,8 +132,8 @@ def inspect_game(opponent: Recipe, variant: Variant, folder: Path, default_round
     _games[opponent, attrs.evolve(variant, rounds=game.rounds)] = game
     values = {field.alias: getattr(game, field.name) for field in attrs.fields(type(game)) if field.init}
     named = {key: list(_files_named(given[key], folder)) for key in sorted(given)}
-    paths = {key: values[key] for key in given if _has_path(values.get(key))}
-    paths |= {key: files[0] for key, files in named.items() if files and isinstance(given[key], str | Path)}
+    paths = {key: given[key] for key, files in named.items() if files}
+    paths |= {key: values[key] for key in given if _has_path(values.get(key))}
     mark = Fingerprint(game.kind, values, [files for files in named.values() if files])
     mark.add_source_of(type(game))
     shape = dict(game.columns), game.vector_columns
@@ -165,7 +168,7 @@ def warm_up() -> None:
     start_numba()
 
 
-def play(seed: int, log: Level, compile: bool) -> tuple[dict[str, Any], Mapping[str, Any]]:
+def play(seed: int, log: Level, compile: bool, save: Path | None) -> tuple[dict[str, Any], Mapping[str, Any]]:
     """Tell the log's rows as they come. Return the result, less its game, and the curve."""
 
     def count(rounds: int) -> None:
@@ -178,4 +181,8 @@ def play(seed: int, log: Level, compile: bool) -> tuple[dict[str, Any], Mapping[
         if not compile and error.__cause__:
             traceback.print_exception(error.__cause__)
         raise
+    if save:
+        from arena.engine import model
+
+        model.save(save, _ready[0], played.player, played.opponent)
     return played.result.to_json() | {"game": None}, played.curve

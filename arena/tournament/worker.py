@@ -19,6 +19,10 @@ _DEFAULTS["PYTHONHASHSEED"] = "0"
 _GRACE_SECONDS = 5
 
 
+class Killed(OSError):
+    """Something outside, such as a lack of memory, ended a keeper."""
+
+
 class Worker:
     def __init__(
         self, interactive: bool = False, paths: Sequence[str] = (), folder: Path | None = None
@@ -42,7 +46,7 @@ class Worker:
             while (message := self.receive())[0] != "value":
                 listen(*message)
         except EOFError:
-            raise OSError("a worker process was killed") from None
+            raise Killed("a worker process was killed") from None
         return message[1]
 
     def receive(self) -> tuple[Any, ...]:
