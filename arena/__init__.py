@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from arena.games.actions.protocol import ActionGame as ActionGame
     from arena.games.actions.protocol import ActionOpponent as ActionOpponent
     from arena.games.actions.protocol import ActionPlayer as ActionPlayer
+    from arena.games.base import Foul as Foul
     from arena.games.base import Game as Game
+    from arena.games.base import Referee as Referee
+    from arena.games.base import Stretch as Stretch
     from arena.games.context import Context as Context
     from arena.games.history import ExpertHistory as ExpertHistory
     from arena.games.history import History as History
@@ -32,9 +35,12 @@ if TYPE_CHECKING:
     from arena.guarantees import RegretBound as RegretBound
     from arena.machine import compiled as compiled
     from arena.parameters import within as within
+    from arena.plugin import Opponent as Opponent
+    from arena.plugin import Player as Player
     from arena.registry import hookimpl as hookimpl
     from arena.registry import opponents as opponents
     from arena.registry import players as players
+    from arena.testing.adapter import adapt as adapt
     from arena.tournament.run import open_run as open_run
     from arena.tournament.running import run as run
 
@@ -44,6 +50,7 @@ _HOMES = {
     "ActionPlayer": "games.actions.protocol",
     "Context": "games.context",
     "ExpertHistory": "games.history",
+    "Foul": "games.base",
     "Game": "games.base",
     "Guarantee": "guarantees",
     "History": "games.history",
@@ -51,10 +58,15 @@ _HOMES = {
     "MatchError": "errors",
     "MatrixGame": "games.matrix.protocol",
     "MatrixOpponent": "games.matrix.protocol",
+    "Opponent": "plugin",
+    "Player": "plugin",
     "PredictionGame": "games.prediction.protocol",
     "PredictionOpponent": "games.prediction.protocol",
     "PredictionPlayer": "games.prediction.protocol",
+    "Referee": "games.base",
     "RegretBound": "guarantees",
+    "Stretch": "games.base",
+    "adapt": "testing.adapter",
     "compiled": "machine",
     "hookimpl": "registry",
     "make_player": "engine.pairing",

@@ -27,6 +27,9 @@ _COMMANDS: dict[str, str] = {
     "list": "listing",
     "show": "show",
     "predict": "predict",
+    "check": "check",
+    "worst-case": "worst_case",
+    "new": "new",
 }
 
 app = typer.Typer(

@@ -1,20 +1,14 @@
 """`arena play`: one pairing, without a scenario file."""
 
-import contextlib
-import datetime
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from arena.cli.keys import keys_option, table_of
 from arena.cli.progress import rounds_bar
 from arena.cli.run import Json, NoCompile, Workers, announce
 from arena.errors import InputError
-
-
-def _keys(*names: str, help: str) -> Any:
-    return typer.Option(*names, metavar="KEY=VALUE", help=f"{help} May be repeated.")
 
 
 def command(
@@ -26,11 +20,13 @@ def command(
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Play the seeds 0 to N - 1.")] = None,
     seed: Annotated[list[int] | None, typer.Option(metavar="S", help="Play this seed. [default: 0]")] = None,
     actions: Annotated[int | None, typer.Option(metavar="N", help="Short for --game actions=N.")] = None,
-    game: Annotated[list[str] | None, _keys("--game", "-g", help="A key of the game.")] = None,
+    game: Annotated[list[str] | None, keys_option("--game", "-g", help="A key of the game.")] = None,
     player_keys: Annotated[
-        list[str] | None, _keys("--player", "-p", help="A parameter of the player.")
+        list[str] | None, keys_option("--player", "-p", help="A parameter of the player.")
     ] = None,
-    opponent_keys: Annotated[list[str] | None, _keys("--opponent", "-o", help="One of the opponent.")] = None,
+    opponent_keys: Annotated[
+        list[str] | None, keys_option("--opponent", "-o", help="One of the opponent.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the run, with its log, here.")] = None,
     log: Annotated[str, typer.Option(metavar="LEVEL", help="With --out: curve, rounds or full.")] = "rounds",
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the trained player here.")] = None,
@@ -59,9 +55,9 @@ def command(
         "seeds": seed or (1 if seeds is None else seeds),
         "log": log if out else "curve",
         "timeout": timeout,
-        "game": _table([*(game or ()), *(() if actions is None else [f"actions={actions}"])], "--game"),
-        "players": [{**_table(player_keys or [], "--player"), "plugin": player}],
-        "opponents": [{**_table(opponent_keys or [], "--opponent"), "plugin": opponent}],
+        "game": table_of([*(game or ()), *(() if actions is None else [f"actions={actions}"])], "--game"),
+        "players": [{**table_of(player_keys or [], "--player"), "plugin": player}],
+        "opponents": [{**table_of(opponent_keys or [], "--opponent"), "plugin": opponent}],
     }
     scenario = attrs.evolve(parse(table, Outline(""), Path.cwd()), default_rounds=DEFAULT_ROUNDS)
     if save:
@@ -75,37 +71,3 @@ def command(
         run = play_scenario(scenario, out, options)
     announce(run, as_json)
     raise typer.Exit(0 if run.is_sound else 1)
-
-
-def _table(assignments: list[str], option: str) -> dict[str, Any]:
-    """Keys may be dotted, as in a scenario.
-
-    >>> _table(["eta=.5", "path=a b.csv", "sweep.k=[1, 2]", "gradient=True"], "--player")
-    {'eta': 0.5, 'path': 'a b.csv', 'sweep': {'k': [1, 2]}, 'gradient': True}
-    """
-    whole: dict[str, Any] = {}
-    for assignment in assignments:
-        key, equals, text = map(str.strip, assignment.partition("="))
-        if not (key and equals):
-            raise InputError(f"{option} takes KEY=VALUE, not {assignment!r}")
-        *parents, name = key.split(".")
-        table: Any = whole
-        for parent in parents:
-            table = table.setdefault(parent, {}) if isinstance(table, dict) else None
-        if not isinstance(table, dict) or name in table:
-            raise InputError(f"{option}: `{key}` is given twice")
-        table[name] = _value(text)
-    return whole
-
-
-def _value(text: str) -> Any:
-    """A TOML value, or else the text itself."""
-    import tomllib
-
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
-        value = tomllib.loads("value = " + re.sub(r"(^|[\[,]\s*)(-?)\.(?=\d)", r"\1\g<2>0.", text))["value"]
-        if not isinstance(value, datetime.date | datetime.time):
-            return value
-    return text

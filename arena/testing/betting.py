@@ -17,6 +17,7 @@ from arena.testing.hunt import Approach, Failure, Hunt, Purse, final_share, key_
 from arena.testing.trial import Trial
 
 FALSE_ALARM_RATE = 1e-6  # for each guarantee, in one check
+_LOOKS = 3  # the tests that a check may make of one guarantee, which share that rate
 _STAKES = np.array([0.999, 0.7, 0.4, 0.2, 0.1, 0.03])
 _HEATS = ((36, 3), (8, 12), (3, 36))  # how many suspects run, and on how many seeds
 
@@ -57,6 +58,7 @@ class _Suspect:
     trial: Trial
     verdicts: list[Verdict]
     scale: float = 1.0
+    price: float = 1.0
 
     @property
     def floor(self) -> float:
@@ -74,9 +76,9 @@ class _Suspect:
 
     @property
     def merit(self) -> float:
-        """How fast a bettor would gain, if at all; else how near the bound the mean lies."""
+        """How fast a bettor would gain for its work, if at all; else how near the bound the mean lies."""
         gain = float(np.mean([_excess(verdict) for verdict in self.verdicts])) / self.floor
-        return gain if gain > 0 else min(final_share(self.means) or 0.0, 1.0) - 1
+        return gain / self.price if gain > 0 else min(final_share(self.means) or 0.0, 1.0) - 1
 
 
 def judge(hunt: Hunt, approach: Approach, purse: Purse, seeds: Iterator[int]) -> None:
@@ -107,7 +109,7 @@ def _sample(hunt: Hunt, approach: Approach, suspect: _Suspect, purse: Purse, see
             if final_share(verdict) is None:
                 return None
             suspect.verdicts.append(verdict)
-            suspect.scale = _scale(trial)
+            suspect.scale, suspect.price = _scale(trial), hunt.price(trial)
             return verdict
     return None
 
@@ -120,7 +122,7 @@ def _scale(trial: Trial) -> float:
 
 
 def _test(hunt: Hunt, approach: Approach, pilot: _Suspect, purse: Purse, seeds: Iterator[int]) -> _Suspect:
-    bettor, suspect = Bettor(pilot.floor), _Suspect(pilot.trial, [])
+    bettor, suspect = Bettor(pilot.floor, FALSE_ALARM_RATE / _LOOKS), _Suspect(pilot.trial, [])
     while hunt.can_spend(purse) and bettor.log_evidence > -2.5:
         # Skipping a seed on which an assumption fails would bias the rest.
         if not (verdict := _sample(hunt, approach, suspect, purse, next(seeds))):

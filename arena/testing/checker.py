@@ -22,7 +22,8 @@ from arena.testing.lineup import Lineup, variants
 from arena.testing.report import Finding, Report
 from arena.testing.search import campaign
 
-BUDGET = 20.0
+BUDGET = 15.0
+FAILURES = "arena-failures"
 _MENDS = {
     "legal moves": "Return only legal moves, and define `refuses` for any game that the plugin cannot play.",
     "smallest games": "Treat N = 1 and T = 1 apart: ln N = 0 makes a tuned rate zero, and N - 1 divides by zero.",
@@ -32,6 +33,10 @@ _MEND_A_BOUND = (
     "Either the rule or the claim is wrong. Check the sign, the rate and the order of updates against the "
     "paper, and state in `assumes` whatever the theorem needs."
 )
+
+
+class NothingToCheck(InputError):
+    pass
 
 
 def check(
@@ -76,20 +81,28 @@ def role_of(plugin: Any) -> str:
 
 
 class Examination:
-    """With `rounds`, every match has that horizon."""
+    """With `rounds`, every match has that horizon. With `keeps_sizes`, so has a shrunk counterexample."""
 
     def __init__(
-        self, lineup: Lineup, budget: float, seed: int, save: str | Path | None, rounds: int | None = None
+        self,
+        lineup: Lineup,
+        budget: float,
+        seed: int,
+        save: str | Path | None,
+        rounds: int | None = None,
+        keeps_sizes: bool = False,
     ) -> None:
         check_budget(budget, seed)
         self.lineup, self.budget, self.save, self.rounds = lineup, budget, save, rounds
+        self.keeps_sizes = keeps_sizes
         self.rng = np.random.default_rng(seed)
+        self.fresh_seeds = itertools.count(2**31 + int(self.rng.integers(2**40)))  # the hunt's lie below
         self.hunt = Hunt(lineup.trials.effort)
         self.findings: dict[str, Finding] = {}
         self.broken: Finding | None = None
         if not next(lineup.meetings(np.random.default_rng(0), [rounds or 2]), None):
             reason = lineup.refusals[0] if lineup.refusals else f"no rival is registered for `{lineup.kind}`"
-            raise InputError(f"nothing can be checked: {reason}. Name a rival, or give game settings")
+            raise NothingToCheck(f"nothing can be checked: {reason}. Name a rival, or give game settings")
 
     def conformance(self) -> None:
         lineup, hunt = self.lineup, self.hunt
@@ -133,20 +146,26 @@ class Examination:
             if not hunt.can_spend(purse):
                 break
             hunt.attempt(trial, purse)
+        self._bet(budget * 0.1)
         if has_board and not hunt.failure:
             campaign.search(hunt, lineup, budget * (0.55 if hunt.approaches else 0.1), self.rng, self.rounds)
+        self._bet(budget * 0.2)
         self._close("legal moves")
         if not self.rounds and not self._is_over():
             hunt.longest = 0
             if not campaign.endure(hunt, lineup, budget * 0.35, self.rng):
                 self._endure_rivals(budget * 0.3)
             self._close("long runs", f"up to {hunt.longest:,} rounds" if hunt.longest else None)
-        chancy = [approach for approach in hunt.approaches.values() if approach.suspects]
-        seeds = itertools.count(2**31 + int(self.rng.integers(2**40)))
-        for approach in chancy:
-            if not self._is_over():
-                betting.judge(hunt, approach, Purse(budget * 0.5 / math.sqrt(len(chancy))), seeds)
+        self._bet(budget * 0.4, is_last=True)
         self._close("legal moves")
+
+    def _bet(self, work: float, is_last: bool = False) -> None:
+        """Test the bounds that one match cannot refute. Before the last look, only those that seem false."""
+        chancy = [approach for approach in self.hunt.approaches.values() if approach.suspects]
+        for approach in sorted(chancy, key=lambda approach: -approach.suspicion):
+            if not self._is_over() and (is_last or approach.suspicion > 1.25):
+                share = 1 / math.sqrt(len(chancy)) if approach.suspicion > 0.9 else 0.2 / len(chancy)
+                betting.judge(self.hunt, approach, Purse(work * share), self.fresh_seeds)
 
     def _endure_rivals(self, work: float) -> None:
         lineup, matches = self.lineup, 1 if self.budget < 5 else 4
@@ -174,8 +193,8 @@ class Examination:
         failure = self.hunt.failure
         assert failure
         boards = [board for board, _ in campaign.boards_for(self.lineup, failure.trial.subject)]
-        example = shrink(failure, boards, min(3.0, max(0.3, self.budget / 6)))
-        scenario = str(replay.save(example, Path(self.save))) if self.save else None
+        example = shrink(failure, boards, min(3.0, max(0.3, self.budget / 6)), self.keeps_sizes)
+        scenario = replay.save(example, Path(self.save)) if self.save else None
         shrunk: Failure = example.failure
         return Finding(
             name, "failed", shrunk.message, str(shrunk.trial), mend, moves=example.lines(), scenario=scenario

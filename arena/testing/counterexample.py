@@ -1,6 +1,7 @@
 """Shrinks a failure to few rounds, few actions and simple numbers."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
@@ -9,9 +10,11 @@ from arena.errors import MatchError
 from arena.testing.games.actions import Erratic
 from arena.testing.hunt import Failure, Hunt, Purse
 from arena.testing.search.board import Board
+from arena.testing.tables import as_lines
 from arena.testing.trial import Trial
 
 _MOST_CELLS = 300_000
+Edits = Callable[[Board, np.ndarray], Iterator[np.ndarray]]
 
 
 @attrs.frozen
@@ -22,29 +25,19 @@ class Counterexample:
     board: Board | None = None
     table: np.ndarray | None = None
 
-    def lines(self, most: int = 12) -> list[str]:
-        """The table, with equal rows run together."""
+    def lines(self) -> list[str]:
+        """The table, up to the bad round."""
         if self.board is None or self.table is None:
             return []
-        table, header = self.table, self.board.header(self.table)
-        starts = np.flatnonzero(np.r_[True, (table[1:] != table[:-1]).any(axis=1)])
-        ends = [*starts[1:], len(table)]
-        rows = [
-            [f"{start + 1}" + f"-{end}" * (end > start + 1), *(f"{cell:.6g}" for cell in table[start])]
-            for start, end in zip(starts.tolist(), map(int, ends), strict=True)
-        ]
-        if len(rows) > most:
-            rows[most - 4 : -3] = [["..."] * len(rows[0])]
-        if len(header) > 6:
-            header = [name.rpartition("_")[2] for name in header]
-        rows = [row if len(row) < 36 else [*row[:32], "...", row[-1]] for row in (["round", *header], *rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return [" ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]
+        verdict = self.failure.verdict
+        return as_lines(self.board, self.table[: verdict.round if verdict else None])
 
 
 class _Shrinker:
-    def __init__(self, failure: Failure, work: float) -> None:
-        self.failure, self.purse = failure, Purse(work)
+    """With `keeps_sizes` the game keeps its actions and its horizon, and rounds that are cut become idle."""
+
+    def __init__(self, failure: Failure, work: float, keeps_sizes: bool) -> None:
+        self.failure, self.purse, self.keeps_sizes = failure, Purse(work), keeps_sizes
 
     def accepts(self, trial: Trial) -> bool:
         """Whether a trial fails in the same way. If so, it is the failure from now on."""
@@ -58,6 +51,12 @@ class _Shrinker:
         self.failure = hunt.failure
         return True
 
+    def accepts_table(self, board: Board, table: np.ndarray) -> bool:
+        trial = self.failure.trial
+        if self.keeps_sizes:
+            table = np.pad(table, ((0, trial.rounds - len(table)), (0, 0)), constant_values=board.low)
+        return self.accepts(board.scripted(trial.but(settings={**trial.settings, **board.settings}), table))
+
     def shrink_sizes(self) -> None:
         """Fewer rounds and fewer actions against the same opponent."""
         for share in (0.001, 0.01, 0.1, 0.3, 0.5, 0.5, 0.7, 0.9):
@@ -69,27 +68,24 @@ class _Shrinker:
             if self.accepts(trial.but(settings={**trial.settings, "actions": actions})):
                 break
 
-    def shrink_table(self, board: Board, table: np.ndarray) -> np.ndarray:
-        while self.purse:
+    def shrink_table(self, board: Board, table: np.ndarray) -> None:
+        verdict, before = self.failure.verdict, None
+        if verdict and self.accepts_table(board, table[: verdict.round]):
+            table = table[: verdict.round]
+        while self.purse and table is not before:
             before = table
-            for step in (_shorter, _narrower, _simpler):
-                skipped = 0  # after a success, go on from the same place in the list of edits
-                while self.purse:
-                    for index, smaller in enumerate(step(board, table)):
-                        if (
-                            index >= skipped
-                            and smaller.size
-                            and self.accepts(board.scripted(self.failure.trial, smaller))
-                        ):
-                            table, skipped = smaller, index
-                            break
-                        if not self.purse:
-                            break
-                    else:
-                        break
-            if table is before:
-                break
-        return table
+            for edits in (_shorter, _simpler) if self.keeps_sizes else (_shorter, _narrower, _simpler):
+                table = self._exhaust(edits, board, table)
+
+    def _exhaust(self, edits: Edits, board: Board, table: np.ndarray) -> np.ndarray:
+        """After each success, go on from the same place in the new table's list of edits."""
+        place = 0
+        while True:
+            left = itertools.islice(enumerate(edits(board, table)), place, None)
+            affordable = itertools.takewhile(lambda _: self.purse, left)
+            if not (found := next((edit for edit in affordable if self.accepts_table(board, edit[1])), None)):
+                return table
+            place, table = found
 
 
 def _blocks(count: int) -> Iterator[slice]:
@@ -126,23 +122,21 @@ def _simpler(board: Board, table: np.ndarray) -> Iterator[np.ndarray]:
             yield edited
 
 
-def shrink(failure: Failure, boards: list[Board], work: float) -> Counterexample:
+def shrink(failure: Failure, boards: list[Board], work: float, keeps_sizes: bool = False) -> Counterexample:
     if failure.seeds > 1:  # each step would need a test of its own
         return Counterexample(failure)
-    shrinker = _Shrinker(failure, work)
-    shrinker.shrink_sizes()
+    shrinker = _Shrinker(failure, work, keeps_sizes)
+    if not keeps_sizes:
+        shrinker.shrink_sizes()
     trial = shrinker.failure.trial
     game = trial.pairing.game
     for board in boards if trial.rounds * getattr(game, "actions", 1) <= _MOST_CELLS else ():
-        if all(getattr(game, key) == value for key, value in board.settings.items()):
-            table = _moves(board, trial)
-            if table is not None and board.low <= table.min() and table.max() <= board.high:
-                shrinker.purse = Purse(work)
-                if shrinker.accepts(
-                    board.scripted(trial.but(settings={**trial.settings, **board.settings}), table)
-                ):
-                    table = shrinker.shrink_table(board, table)
-                    return Counterexample(shrinker.failure, board, table)
+        if all(trial.settings.get(key, getattr(game, key)) == value for key, value in board.settings.items()):
+            table, shrinker.purse = _moves(board, trial), Purse(work)
+            is_on_board = table is not None and board.low <= table.min() and table.max() <= board.high
+            if table is not None and is_on_board and shrinker.accepts_table(board, table):
+                shrinker.shrink_table(board, table)
+                return Counterexample(shrinker.failure, board, board.table_of(shrinker.failure.trial))
     return Counterexample(shrinker.failure)
 
 
@@ -152,6 +146,6 @@ def _moves(board: Board, trial: Trial) -> np.ndarray | None:
         return board.table_of(trial)
     except MatchError:
         stand_in = trial.but(player=attrs.evolve(trial.player, maker=Erratic, parameters={}))
-        return None if stand_in.refusal() else board.table_of(stand_in)
+        return None if trial.player.maker is Erratic or stand_in.refusal() else _moves(board, stand_in)
     except KeyError:  # this form of the game logs no such table
         return None

@@ -79,6 +79,11 @@ class Approach:
     trial: Trial | None = None
     suspects: dict[int, list[tuple[float, Trial]]] = attrs.field(factory=lambda: defaultdict(list))
 
+    @property
+    def suspicion(self) -> float:
+        """The largest share in any one match, of a bound that holds only on average."""
+        return max(suspects[0][0] for suspects in self.suspects.values())
+
 
 def final_share(verdict: Verdict) -> float | None:
     """The share of the bound that the last round used."""

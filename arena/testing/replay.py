@@ -2,7 +2,8 @@
 
 import hashlib
 import inspect
-import io
+import logging
+import pickle
 import re
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ import tomli_w
 from arena import registry
 from arena.engine.pairing import Entrant
 from arena.testing.counterexample import Counterexample
-from arena.testing.search.board import Board
+from arena.testing.tables import as_csv
 
 _PICKLED = '''"""A plugin that had no file of its own, as it was when it failed."""
 
@@ -25,22 +26,21 @@ make = cloudpickle.loads({!r})
 '''
 
 
-def table_text(board: Board, table: np.ndarray) -> str:
-    """CSV, with every digit that it takes to read the same numbers back."""
-    text = io.StringIO()
-    print(*board.header(table), sep=",", file=text)
-    for row in table.tolist():
-        print(*(repr(cell).removesuffix(".0") for cell in row), sep=",", file=text)
-    return text.getvalue()
-
-
-def save(example: Counterexample, folder: Path) -> Path:
+def save(example: Counterexample, folder: Path) -> str | None:
     """Write a folder named after the plugin and a digest of its contents, and return the scenario's path."""
+    try:
+        return str(_save(example, folder))
+    except (OSError, TypeError, pickle.PicklingError) as error:  # the failure itself must still be shown
+        logging.getLogger("arena").warning("the counterexample could not be saved: %s", error)
+        return None
+
+
+def _save(example: Counterexample, folder: Path) -> Path:
     failure, trial = example.failure, example.failure.trial
     files: dict[str, bytes] = {}
     player = _entry(trial.player, files)
     if example.board and example.table is not None:
-        files["moves.csv"] = table_text(example.board, example.table).encode()
+        files["moves.csv"] = as_csv(example.board, example.table).encode()
         opponent = {"plugin": example.board.reader, "path": "moves.csv", **example.board.reading}
     else:
         opponent = _entry(trial.opponent, files)
@@ -70,11 +70,28 @@ def _entry(entrant: Entrant, files: dict[str, bytes]) -> dict[str, Any]:
             return {"plugin": reference, **({"params": parameters} if parameters else {})}
     except TypeError:
         pass
+    files[f"{entrant.role}.py"] = _PICKLED.format(_pickled(entrant)).encode()
+    return {"plugin": f"{entrant.role}.py:make", "label": entrant.label}
+
+
+def _pickled(entrant: Entrant) -> bytes:
+    """Classes from loose files, such as a test's, go in whole: another process could not import them."""
     import cloudpickle
 
-    maker, given = entrant.maker, dict(entrant.parameters)
-    files[f"{entrant.role}.py"] = _PICKLED.format(cloudpickle.dumps(lambda: maker(**given))).encode()
-    return {"plugin": f"{entrant.role}.py:make", "label": entrant.label}
+    names = {cls.__module__ for cls in type(entrant.build()).__mro__} - {"builtins", "__main__"}
+    loose = [sys.modules[name] for name in names if name in sys.modules and not _is_in_package(name)]
+    for module in loose:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(lambda: entrant.build())
+    finally:
+        for module in loose:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_in_package(module: str) -> bool:
+    top = sys.modules.get(module.partition(".")[0])
+    return Path(getattr(top, "__file__", None) or "").name == "__init__.py"
 
 
 def _given(entrant: Entrant) -> dict[str, Any]:
@@ -93,11 +110,9 @@ def _reference(role: str, maker: Any) -> str | None:
     file = getattr(module, "__file__", None)
     if not (name and file):
         return None
-    top = sys.modules.get(maker.__module__.partition(".")[0])
-    is_in_package = Path(getattr(top, "__file__", None) or "").name == "__init__.py"
     if maker.__module__ == "__main__":  # loading a script would run it again
         return None
-    return f"{maker.__module__ if is_in_package else Path(file).resolve()}:{name}"
+    return f"{maker.__module__ if _is_in_package(maker.__module__) else Path(file).resolve()}:{name}"
 
 
 def _storable(value: Any, files: dict[str, bytes]) -> Any:

@@ -37,9 +37,23 @@ class Erratic(ActionPlayer):
         return weights / weights.sum()
 
 
+_GRAPHS = (
+    {"graph": "cycle"},
+    {"graph": "revealing-action"},
+    {"graph": "empty"},
+    {"graph": "complete", "self_loops": False},
+    {"graph": "revealing-action", "self_loops": False},
+)
+
+
 class _ActionTrials(Trials):
-    # The engine admits the last two only for a player that claims to be scale-free.
-    boards = (LossBoard(), LossBoard(low=-3e4, high=7e4), LossBoard(high=1e-5))
+    boards = (
+        LossBoard(),
+        # The engine admits these two only for a player that claims to be scale-free.
+        LossBoard(low=-3e4, high=7e4),
+        LossBoard(high=1e-5),
+        *map(LossBoard, _GRAPHS),
+    )
 
 
 TRIALS = _ActionTrials(

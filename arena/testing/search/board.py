@@ -36,6 +36,10 @@ class Board:
         """Whether a cell can only be `low` or `high`."""
         return False
 
+    def suits(self, player: Any) -> bool:
+        """Whether the board can show anything new of a player. Richer feedback than it needs is masked."""
+        return "graph" not in self.settings or player.feedback == "graph"
+
     def tactician(self, plan: Plan) -> Entrant:
         raise NotImplementedError
 

@@ -43,7 +43,7 @@ def boards_for(lineup: Lineup, subject: Entrant) -> list[tuple[Board, Trial]]:
     for board in lineup.trials.boards if lineup.role == "player" and lineup.is_open else ():
         if any(board.settings.get(name, value) != value for name, value in lineup.chosen.items()):
             continue
-        if key and board.settings.get(key) not in allowed:
+        if (key and board.settings.get(key) not in allowed) or not board.suits(lineup.plugin):
             continue
         tactician = board.tactician(plans.reversal(0.5))
         tries = (lineup.trial(subject, tactician, {**board.settings, "actions": n}, 8) for n in (2, 5))

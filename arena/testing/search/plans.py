@@ -24,6 +24,7 @@ import numpy as np
     NOISE,  # the same with uniform losses
     COVER,  # Cover's minimax adversary on the first two members
 ) = TACTICS = range(14)
+BLIND = {FAVOUR, ALTERNATE, ROTATE, HALVE, FAVOUR_LEADER, COINS, NOISE}  # they never look at the player
 
 
 class Phase(NamedTuple):
@@ -69,11 +70,11 @@ def openings(rounds: int) -> list[Plan]:
         then_dash(Phase(PUNISH_LIKELY)),
         (Phase(FAVOUR, size=ONE, first=LAST),),
         reversal(0.3),
+        then_dash(Phase(ALTERNATE)),
         (Phase(PUNISH_TOP),),
         (Phase(COVER, size=ONE),),
         (Phase(COINS),),
         (Phase(FAVOUR, size=ONE),),
-        then_dash(Phase(ALTERNATE)),
         (Phase(HALVE),),
         (Phase(NOISE, edge=0.1, first=LAST),),
         reversal(0.45, LAST, 0.0),

@@ -87,37 +87,26 @@ class Tactics:
         return weights[first] >= due * (weights[first] + weights[second])
 
 
+@compiled
 @attrs.define
-class _Scaled(ActionOpponent):
-    """Gives losses in [low, high], to try players that claim to be scale-free."""
+class Tactician(ActionOpponent):
+    """Carries out a plan in the game `actions`, with its losses stretched to [low, high]."""
 
-    low: float = attrs.field(default=0.0, kw_only=True)
-    high: float = attrs.field(default=1.0, kw_only=True)
+    plan: Any
+    low: float = 0.0
+    high: float = 1.0
+    tactics: Tactics = attrs.field(init=False, repr=False)
     losses: np.ndarray = attrs.field(init=False, repr=False)
 
-    def start(self, game: Any, rng: np.random.Generator) -> None:
-        self.losses = np.empty(game.actions)
+    @property
+    def oblivious(self) -> bool:  # type: ignore[override]
+        return all(phase[0] in plans.BLIND for phase in self.plan)
 
     def loss_extremes(self, game: Any) -> tuple[float, float]:
         return self.low, self.high
 
-    def scaled(self, losses: np.ndarray) -> np.ndarray:
-        for action in range(len(losses)):
-            self.losses[action] = self.low + (self.high - self.low) * min(losses[action], 1.0)
-        return self.losses
-
-
-@compiled
-@attrs.define
-class Tactician(_Scaled):
-    """Carries out a plan in the game `actions`."""
-
-    plan: Any
-    tactics: Tactics = attrs.field(init=False, repr=False)
-
     def start(self, game: Any, rng: np.random.Generator) -> None:
-        super().start(game, rng)
-        self.tactics = Tactics(self.plan, game.actions, game.rounds, rng)
+        self.tactics, self.losses = Tactics(self.plan, game.actions, game.rounds, rng), np.empty(game.actions)
 
     def facts(self) -> dict[str, Any]:
         """Coins alone are i.i.d., so theorems about i.i.d. losses apply to them."""
@@ -130,7 +119,9 @@ class Tactician(_Scaled):
         return {"iid": True, "means": self.low + (self.high - self.low) * means}
 
     def respond(self, strategy: np.ndarray) -> np.ndarray:
-        return self.scaled(self.tactics.choose(strategy))
+        for action, loss in enumerate(self.tactics.choose(strategy)):
+            self.losses[action] = min(self.low + (self.high - self.low) * loss, self.high)
+        return self.losses
 
 
 @compiled

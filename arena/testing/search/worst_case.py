@@ -1,6 +1,7 @@
 """`arena worst-case`: the moves that give a player the most regret, or bring a bound nearest to failing."""
 
 import math
+import re
 import tempfile
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
@@ -14,11 +15,11 @@ from arena.engine.result import Result
 from arena.errors import InputError, MatchError, unknown
 from arena.testing.hunt import Hunt, Purse, check_budget
 from arena.testing.lineup import Lineup
-from arena.testing.replay import table_text
 from arena.testing.search import plans
 from arena.testing.search.board import Board, LossBoard
 from arena.testing.search.campaign import boards_for
 from arena.testing.search.climb import Climber, Scores, shares
+from arena.testing.tables import as_csv, as_lines
 from arena.testing.trial import Trial
 
 BUDGET = 10.0
@@ -48,7 +49,35 @@ class WorstCase:
 
     def save(self, path: str | Path) -> None:
         """Write the table as CSV, for the opponent `loss-table` or, if it holds advice, `forecasts`."""
-        Path(path).write_text(table_text(self._board, self.table), encoding="utf-8")
+        check_target(Path(path))
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(as_csv(self._board, self.table), encoding="utf-8")
+
+    def lines(self) -> list[str]:
+        return as_lines(self._board, self.table)
+
+    def to_json(self) -> dict[str, Any]:
+        match = self.result.to_json()
+        return {
+            **{key: match[key] for key in ("player", "rounds", "seed", "regret", "guarantees", "game")},
+            "exhaustive": self.is_exhaustive,
+            "random": self.is_random,
+            "mean_regret": self.mean_regret,
+            "matches": self.matches,
+            "hurried": self.hurried,
+        }
+
+
+def check_target(path: Path) -> None:
+    """Refuse to write over anything but an empty file or an earlier table."""
+    if path.suffix.lower() in (".gz", ".parquet", ".xlsx"):
+        raise InputError(f"{path}: the table is written as CSV; end the name in .csv")
+    if path.exists():
+        with path.open("rb") as file:
+            if not re.fullmatch(rb"((action|expert)_0[,\n].*)?", file.read(9), re.DOTALL):
+                raise InputError(
+                    f"{path} exists, and is not a table that a search wrote; choose another name"
+                )
 
 
 def worst_case(

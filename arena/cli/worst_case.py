@@ -1,0 +1,74 @@
+"""`arena worst-case`: search for the losses that hurt a player, or a bound, most."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import arena
+from arena.cli import output
+from arena.cli.check import Budget, GameKeys, Parameters, Seed
+from arena.cli.keys import table_of
+from arena.cli.run import Json
+
+if TYPE_CHECKING:
+    from arena.testing.search.worst_case import WorstCase
+
+
+def command(
+    player: Annotated[str, typer.Argument(help="A name, or file.py:Class.")],
+    actions: Annotated[int, typer.Option(metavar="N", help="Actions, or experts.")],
+    rounds: Annotated[int, typer.Option(metavar="T", help="The horizon.")],
+    guarantee: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Aim at this bound, not the regret.")
+    ] = None,
+    parameters: Parameters = None,
+    game: GameKeys = None,
+    budget: Budget = 10.0,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table here, as CSV.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Search for the losses that give a player the most regret, or bring a bound nearest to failing."""
+    from arena.testing.search.worst_case import check_target
+
+    if out:
+        check_target(out)
+    worst = arena.testing.worst_case(
+        player,
+        table_of(parameters or [], "--parameter"),
+        actions=actions,
+        rounds=rounds,
+        guarantee=guarantee,
+        game=table_of(game or [], "--game"),
+        budget=budget,
+        seed=seed,
+    )
+    if out:
+        worst.save(out)
+    if as_json:
+        output.print_json(worst.to_json())
+    else:
+        print(output.printable(_account(worst)), file=output.answer())
+    raise typer.Exit(0 if worst.result.is_sound else 1)
+
+
+def _account(worst: "WorstCase") -> str:
+    result = worst.result
+    how = (
+        "the most that any 0/1 losses give"
+        if worst.is_exhaustive
+        else f"the worst of {worst.matches:,} matches"
+    )
+    lines = [f"{result.player}: regret {worst.regret:.10g} in {result.rounds:,} rounds, {how}"]
+    if worst.is_random:
+        lines.append(
+            f"The player is random, so this table suits only seed {result.seed}. "
+            f"The adaptive plan behind it has a mean regret of {worst.mean_regret:.6g} over other seeds."
+        )
+    if worst.hurried:
+        lines.append("The player is slow, so the clock cut the search short.")
+    for verdict in result.guarantees:
+        used = "" if verdict.used is None else f", using up to {verdict.used:.1%} of its bound"
+        lines.append(f"{verdict.name}: {verdict.status}{used}")
+    return "\n".join([*lines, "", *worst.lines()])

@@ -1,0 +1,187 @@
+"""Assertions for anyone's test suite. Each fails, too, if nothing could be checked."""
+
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.engine.pairing import Entrant
+from arena.engine.play import PlayedMatch, play
+from arena.guarantees import RegretBound
+from arena.machine import compiled, is_compiled
+from arena.testing.checker import FAILURES, Examination, NothingToCheck, role_of
+from arena.testing.hunt import Purse, describe
+from arena.testing.lineup import Lineup, variants
+from arena.testing.report import Report
+from arena.testing.search.campaign import boards_for
+from arena.testing.search.climb import shares
+from arena.testing.trial import recast, subclass
+
+BUDGET = 3.0
+_AN_EXAMPLE = 5e-3  # the price of Hypothesis's own work
+
+
+def assert_guarantees(
+    player: Any,
+    *,
+    actions: int | None = None,
+    rounds: int | None = None,
+    game: Mapping[str, Any] | None = None,
+    against: Sequence[Any] = (),
+    budget: float = BUDGET,
+    seed: int = 0,
+    save: str | Path | None = FAILURES,
+) -> Report:
+    """Assert that no search refutes a guarantee that a player, or an opponent, declares.
+
+    Without `actions` or `rounds` it tries many. A failure is shrunk, shown, and saved under the folder
+    `save` as a scenario. The other arguments are those of `check`.
+
+    >>> report = assert_guarantees("cover", actions=2, rounds=10, budget=0.2)
+    >>> round(report.guarantees[0].share, 6)
+    1.0
+    """
+    __tracebackhide__ = True
+    with tempfile.TemporaryDirectory() as folder:
+        subjects = variants(role_of(player), player, None, Path(folder))
+        lineup = Lineup(subjects, Path(folder), _with_actions(game, actions), against)
+        return _examine(lineup, budget, seed, save, rounds, keeps_sizes=False)
+
+
+def assert_regret(
+    player: Any,
+    bound: Callable[[np.ndarray], Any] | float,
+    *,
+    actions: int,
+    rounds: int,
+    holds: str = "always",
+    delta: float = 0.05,
+    game: Mapping[str, Any] | None = None,
+    against: Sequence[Any] = (),
+    budget: float = BUDGET,
+    seed: int = 0,
+    save: str | Path | None = FAILURES,
+) -> Report:
+    """Assert a conjecture in a game of this size: regret <= bound(t) at every round, or <= a number at the end.
+
+    `t` is an array of round numbers. `holds` and `delta` are those of `arena.Guarantee`.
+
+    >>> report = assert_regret("hedge", lambda t: np.sqrt(50 * np.log(2) / 2), actions=2, rounds=50, budget=0.2)
+    """
+    __tracebackhide__ = True
+    conjecture = RegretBound(
+        bound if callable(bound) else lambda t: bound,
+        holds=holds,
+        delta=delta,
+        at="all" if callable(bound) else "horizon",
+        statement="as conjectured",
+    )
+    entrant = Entrant.of("player", player)
+    cls = type(entrant.build())
+    claimant = subclass(cls, guarantees=lambda self, game: [conjecture])
+    if is_compiled(cls):
+        compiled(claimant)
+    subject = attrs.evolve(entrant, maker=lambda: recast(entrant.build(), claimant), parameters={})
+    with tempfile.TemporaryDirectory() as folder:
+        lineup = Lineup([subject], Path(folder), _with_actions(game, actions), against)
+        # The bound was given for this size, so a smaller game would refute nothing.
+        return _examine(lineup, budget, seed, save, rounds, keeps_sizes=True)
+
+
+def assert_holds(
+    player: Any,
+    opponent: Any,
+    game: Mapping[str, Any] | None = None,
+    rounds: int | None = None,
+    seed: int = 0,
+) -> PlayedMatch:
+    """Play one match, as `arena.play` does, and assert the guarantees that one match can refute.
+
+    Under Hypothesis it steers the search toward value / bound, and rejects an example that meets no
+    guarantee's assumptions.
+    """
+    import hypothesis
+
+    __tracebackhide__ = True
+    match = play(player, opponent, game, rounds, seed, log="curve")
+    verdicts = [verdict for verdict in match.guarantees if verdict.holds == "always"]
+    for verdict in verdicts:
+        if verdict.status == "violated":
+            raise AssertionError(
+                f"the {verdict.role}'s guarantee `{verdict.name}` fails: {describe(verdict)}"
+            )
+    if not verdicts:
+        raise AssertionError("nothing could be checked: no guarantee that holds always was declared")
+    is_checked = any(verdict.status == "held" or verdict.used is not None for verdict in verdicts)
+    if hypothesis.currently_in_test_context():
+        hypothesis.assume(is_checked)
+        _steer(match.result, match.result.player)
+    elif not is_checked:
+        raise AssertionError(f"nothing could be checked: the match broke the assumption {verdicts[0].reason}")
+    return match
+
+
+def _steer(result: Any, label: str) -> None:
+    import hypothesis
+
+    for key, share in shares(result).items():
+        try:
+            hypothesis.target(float(np.clip(share, -1e9, 1e9)), label=f"{label}: {key}")
+        except hypothesis.errors.InvalidArgument:  # a second match of this player in one example
+            return
+
+
+def _with_actions(game: Mapping[str, Any] | None, actions: int | None) -> dict[str, Any]:
+    return {**(game or {}), **({} if actions is None else {"actions": actions})}
+
+
+def _examine(
+    lineup: Lineup, budget: float, seed: int, save: str | Path | None, rounds: int | None, keeps_sizes: bool
+) -> Report:
+    __tracebackhide__ = True
+    try:
+        examination = Examination(lineup, budget, seed, save, rounds, keeps_sizes)
+    except NothingToCheck as error:
+        raise AssertionError(str(error)) from None
+    _let_hypothesis_try(examination, seed)
+    examination.guarantees()
+    report = examination.report()
+    if not report.passed:
+        raise AssertionError(str(report))
+    if not any(finding.status == "passed" for finding in report.guarantees):
+        raise AssertionError(f"nothing could be checked\n{report}")
+    return report
+
+
+def _let_hypothesis_try(examination: Examination, seed: int) -> None:
+    """Give a tenth of the budget to Hypothesis, whose odd numbers and ties the other searches rarely make."""
+    import hypothesis
+    from hypothesis import strategies as st
+
+    from arena.testing import strategies
+
+    lineup, hunt, purse = examination.lineup, examination.hunt, Purse(examination.budget / 10)
+    for board, trial in boards_for(lineup, lineup.subjects[0])[:1]:
+        size = lineup.chosen.get("actions", st.integers(1, 6)), examination.rounds or st.integers(1, 100)
+        tables = strategies.loss_sequences(*size)
+        if lineup.kind == "prediction":
+            tables = strategies.advice(*size, labels=board.is_discrete)
+
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            max_examples=max(1, int(purse.work / _AN_EXAMPLE)),
+            database=None,
+            deadline=None,
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.target],
+            suppress_health_check=list(hypothesis.HealthCheck),
+        )
+        @hypothesis.given(tables)
+        def attempt(script: Any) -> None:
+            if hunt.can_spend(purse) and (result := hunt.attempt(board.scripted(trial, script.data), purse)):  # noqa: B023
+                _steer(result, "")
+
+        if lineup.chosen.get("actions", 1) <= 100:  # wider rows overrun Hypothesis's buffer
+            attempt()
