@@ -1,112 +1,72 @@
-"""The tables, plots and files of self-play."""
+"""The summary and the files of self-play."""
 
 import io
 import json
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-
-from arena.analysis.drawing import (
-    COLOURS,
-    GREY,
-    INK,
-    Chart,
-    Series,
-    colours_for,
-    draw,
-    house_style,
-    legend_entries,
-    page,
-    plain,
-)
 from arena.analysis.files import OwnFiles
-from arena.analysis.text import in_words
+from arena.analysis.tables import Table
+from arena.analysis.text import as_heading, shortened, shown, visible
 from arena.engine.selfplay import Seat, SelfPlay
-from arena.games.matrix.equilibria import GAPS
 
-_MOST_DRAWN_SEATS = 12
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_MOST_SHOWN_ACTIONS = 6
 
 
-def write_selfplay(play: SelfPlay, folder: Path) -> list[Path]:
-    """Write the summary, the log and the plots."""
+def print_selfplay(play: SelfPlay, console: "Console") -> None:
+    holds_payoffs = "payoff_value" in play.metrics
+    rows = [
+        [
+            number,
+            seat.player,
+            0.0 - seat.average_loss if holds_payoffs else seat.average_loss,
+            seat.regret,
+            ", ".join(f"{n} {status}" for status, n in Counter(v.status for v in seat.guarantees).items()),
+            _mix(seat),
+        ]
+        for number, seat in enumerate(play.seats, 1)
+    ]
+    average = "Average payoff" if holds_payoffs else "Average loss"
+    headings = ["Seat", "Player", average, "Regret", "Theorems", "Average strategy"]
+    console.print(Table("seats", "", "", headings, rows).without_empty_columns().to_rich())
+    console.line()
+    for name, value in play.metrics.items():
+        if value is not None and not (holds_payoffs and name == "value"):
+            console.print(f"{as_heading(name)}: {value:.4g}")
+    for number, seat in enumerate(play.seats, 1):
+        for verdict in (verdict for verdict in seat.guarantees if verdict.status == "violated"):
+            where = f"`{verdict.name}` of {seat.player} in seat {number}, round {verdict.round}"
+            console.print(
+                visible(f"Violated: {where}: value {shown(verdict.value)}, bound {shown(verdict.bound)}"),
+                style="red",
+            )
+
+
+def _mix(seat: Seat) -> str:
+    """The likeliest actions, in their own order."""
+    chosen = sorted((-seat.strategy).argsort(kind="stable")[:_MOST_SHOWN_ACTIONS])
+    shares = [f"{shortened(seat.actions[i], 20)}: {seat.strategy[i]:.3f}" for i in chosen]
+    return ", ".join(shares + ["..."] * (len(chosen) < len(seat.actions)))
+
+
+def write_selfplay(play: SelfPlay, folder: Path, plots: bool = True) -> list[Path]:
+    """Write the summary, the log and the plots. Plots of an earlier play are removed."""
     import pyarrow.parquet as pq
 
     pq.write_table(play.log, log := io.BytesIO())
+    contents = {
+        "selfplay.json": json.dumps(play.to_json(), indent=2).encode(),
+        "selfplay.parquet": log.getvalue(),
+    }
+    if plots:
+        from arena.analysis.selfplay_plots import charts_of  # imports Matplotlib
+
+        contents |= {f"{chart.name}.png": chart.to_bytes("png") for chart in charts_of(play)}
     files = OwnFiles(folder)
-    written = [
-        files.write("selfplay.json", json.dumps(play.to_json(), indent=2).encode()),
-        files.write("selfplay.parquet", log.getvalue()),
-    ]
-    files.remove("simplex.png")
-    with house_style():
-        charts = [gap_chart(play), simplex_chart(play)]
-    return written + [files.write(f"{chart.name}.png", chart.to_bytes("png")) for chart in charts if chart]
-
-
-def _column(play: SelfPlay, name: str, seat: int = 0) -> np.ndarray:
-    return np.array(play.log[name].to_pylist()[seat :: len(play.seats)], float)
-
-
-def gap_chart(play: SelfPlay) -> Chart:
-    rounds, gaps = _column(play, "round"), []
-    for name in GAPS:
-        values = _column(play, name)
-        if (is_positive := values > 1e-12).any():
-            gaps.append(Series(in_words(name), rounds[is_positive], values[is_positive]))
-    regrets = [
-        Series(f"seat {number + 1}: {seat.player}", rounds, _column(play, "regret", number))
-        for number, seat in enumerate(play.seats)
-    ]
-    colours = colours_for([*map(in_words, GAPS), *(line.label for line in regrets)])
-    title = "Gaps to equilibrium" if gaps else "Every gap is zero throughout"
-    figure, (left, right) = page([title, "Regret of each seat"], legend_entries(gaps + regrets, colours))
-    left.set(xlabel="round", ylabel="gap, where it is not zero")
-    right.set(xlabel="round", ylabel="regret")
-    draw(left, gaps, colours, ("log", "log"))
-    draw(right, regrets, colours, ("linear", "linear"))
-    return Chart("gaps", "Gaps to equilibrium", "", figure)
-
-
-def simplex_chart(play: SelfPlay) -> Chart | None:
-    """A panel for each seat that has from 2 to 12 actions."""
-    drawn = [k for k, seat in enumerate(play.seats) if seat.trail.shape[1] > 1][:_MOST_DRAWN_SEATS]
-    if not drawn:
-        return None
-    legend = [
-        (Line2D([], [], color=COLOURS[5], lw=1), "strategy"),
-        (Line2D([], [], color=COLOURS[1], lw=2, marker="o"), "average so far, and at the end"),
-    ]
-    figure, axes = page([f"seat {k + 1}: {play.seats[k].player}" for k in drawn], legend)
-    for ax, k in zip(axes, drawn, strict=True):
-        seat, averages = play.seats[k], _column(play, "strategy", k)
-        if len(seat.actions) == 2:
-            ax.set(xlabel="round", ylabel=f"probability of {plain(seat.actions[0], 20)}", ylim=(-0.03, 1.03))
-            ax.xaxis.set_major_formatter("{x:,.0f}")
-            ax.locator_params("x", nbins=4)
-            _paths(ax, (seat.trail_rounds, seat.trail[:, 0]), (_column(play, "round"), averages[:, 0]))
-        else:
-            corners = _polygon(ax, seat)
-            _paths(ax, (seat.trail @ corners).T, (averages @ corners).T)
-    return Chart("simplex", "Trajectories on the simplex", "", figure)
-
-
-def _paths(ax: Axes, trail: Any, average: Any) -> None:
-    ax.plot(*trail, color=COLOURS[5], lw=0.5, alpha=0.8)
-    ax.plot(*average, color=COLOURS[1], lw=1.3, marker="o", ms=5, markevery=[-1])
-
-
-def _polygon(ax: Axes, seat: Seat) -> np.ndarray:
-    """Draw a corner for each action. With more than three, this is a shadow of the simplex."""
-    angles = np.linspace(0, 2 * np.pi, len(seat.actions), endpoint=False)
-    corners = np.column_stack([np.sin(angles), np.cos(angles)])
-    ax.fill(*corners.T, fill=False, ec=GREY)
-    for name, (x, y) in zip(seat.actions, corners, strict=True):
-        side = "left" if x > 0.1 else "right" if x < -0.1 else "center"
-        ax.text(1.08 * x, 1.08 * y, plain(name, 14), ha=side, va="center", color=INK)
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.08)
-    ax.set_axis_off()
-    return corners
+    for stale in {"gaps.png", "simplex.png"} - contents.keys():
+        files.remove(stale)
+    return [files.write(name, data) for name, data in contents.items()]

@@ -24,6 +24,7 @@ _COMMANDS: dict[str, str] = {
     "play": "play",
     "verify": "verify",
     "report": "report",
+    "selfplay": "selfplay",
     "list": "listing",
     "show": "show",
     "predict": "predict",

@@ -17,7 +17,7 @@ from arena.engine.pairing import Entrant
 from arena.engine.play import MOST_SEED
 from arena.engine.result import jsonable
 from arena.engine.watch import Watch
-from arena.errors import InputError, MatchError
+from arena.errors import InputError, MatchError, unknown
 from arena.games.actions.chooser import IllegalStrategy, fault_in
 from arena.games.actions.protocol import ActionGame, ActionOpponent
 from arena.games.history import VectorsWanted
@@ -35,6 +35,16 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 DEFAULT_ROUNDS = 100_000
+_KEYS = (
+    "matrix",
+    "opponent_matrix",
+    "payoffs",
+    "header",
+    "actions",
+    "opponent_actions",
+    "matrix_seed",
+    "loss_range",
+)
 _MOST_ROWS, _STRETCH_CELLS = 2**14, 2**28
 _CHEAP_PRODUCTS = 10**6
 
@@ -99,7 +109,8 @@ def selfplay(
     """Seat the players in order, or copies of one player in every seat.
 
     `game` is what `matrix` takes, which here may have more than two seats, or a mapping with the keys of
-    a matrix game. Raises InputError before any play, and MatchError if a player fails.
+    a matrix game. `progress` receives the number of rounds played so far.
+    Raises InputError before any play, and MatchError if a player fails.
 
     >>> play = selfplay("prisoners-dilemma", "regret-matching", rounds=1000)
     >>> [seat.strategy.round(2).tolist() for seat in play.seats], round(play.metrics["nash_gap"], 2)
@@ -127,7 +138,7 @@ def selfplay(
     try:
         return _Sitting(form, games, entrants, numbers["seed"]).play(compile, False, progress)
     except VectorsWanted:  # a guarantee first asked for them late; play repeats, so we play again
-        return _Sitting(form, games, entrants, numbers["seed"]).play(compile, True, None)
+        return _Sitting(form, games, entrants, numbers["seed"]).play(compile, True, progress)
 
 
 def _numbers(rounds: int, seed: int) -> None:
@@ -136,10 +147,14 @@ def _numbers(rounds: int, seed: int) -> None:
 
 def _settle(settings: dict[str, Any], rounds: int) -> tuple[sources.Form, Sequence[ActionGame]]:
     """Each seat's losses, and the game as each seat sees it."""
-    source = sources.located(settings.get("matrix"), Path())
-    if settings.keys() == {"matrix"} and sources.is_strategic(source):
-        form = sources.load(source)
-        if len(form.losses) != 2:
+    for key in settings.keys() - _KEYS:
+        raise InputError(unknown("key of self-play", key, _KEYS))
+    if "matrix" not in settings:
+        raise InputError("the game key `matrix` is missing")
+    source = sources.located(settings["matrix"], Path())
+    if sources.is_strategic(source):
+        form = sources.load(source, settings.get("payoffs"))
+        if len(form.losses) != 2 and settings.keys() <= {"matrix", "payoffs"}:
             return form, [
                 ActionGame(rounds=rounds, actions=own.shape[seat], loss_range=interval(own.min(), own.max()))
                 for seat, own in enumerate(form.losses)
@@ -150,8 +165,7 @@ def _settle(settings: dict[str, Any], rounds: int) -> tuple[sources.Form, Sequen
     if first.graph is not None or first.comparator != "best-action":
         raise InputError("self-play takes no `graph` and no `comparator`; play a match against `learner`")
     losses = np.concatenate([first.matrices, first.opponent_matrices])
-    second = attrs.evolve(first.swapped(), feedback=first.feedback)
-    return sources.Form(losses, first.labels, first.holds_payoffs), [first, second]
+    return sources.Form(losses, first.labels, first.holds_payoffs), [first, first.swapped()]
 
 
 class _Sitting:
@@ -172,9 +186,9 @@ class _Sitting:
             started = clock()
             for checkpoint in checkpoints(self.rounds).tolist():
                 while self.circle.round < checkpoint:
-                    count = self._play_until(checkpoint)
+                    self._play_until(checkpoint)
                     if progress:
-                        progress(count)
+                        progress(self.circle.round)
                 self._log()
             seconds = clock() - started
         finally:
@@ -200,7 +214,7 @@ class _Sitting:
         self.circle = Circle(seats, self.form.losses, rows, vectors)
         self.runners.append(Runner(self.circle, "the rules of self-play"))
 
-    def _play_until(self, checkpoint: int) -> int:
+    def _play_until(self, checkpoint: int) -> None:
         places, played = self.circle.places, self.circle.round
         count = min(checkpoint - played, *(place.ledger.capacity(played) for place in places))
         for place, rng in zip(places, self.draws, strict=True):
@@ -219,7 +233,6 @@ class _Sitting:
             for watch, history.carried in self.watches[number]:
                 with self._blaming(number, f"in the guarantee `{watch.guarantee.name}`"):
                     watch.follow(history)
-        return count
 
     def _log(self) -> None:
         played, losses = self.circle.round, self.form.losses

@@ -51,6 +51,10 @@ class Trials:
     presumed: str | None = None
     boards: ClassVar[Sequence["Board"]] = ()  # where the search can write the opponent's moves as a table
 
+    def fitted(self, stock: Settings, chosen: Settings, opponent: Opponent) -> Settings | None:
+        """The keys of a trial, from one of `games` and the user's own; None if it does not suit the opponent."""
+        return {**stock, **chosen}
+
 
 def trials_of(kind: str) -> Trials:
     return registry.trials[kind] if kind in registry.trials else Trials()
@@ -173,16 +177,18 @@ class Lineup:
         """The trial, if the engine admits it."""
         entrants = {self.role: subject, OTHER[self.role]: rival}
         try:
-            implied = entrants["opponent"].build().implies()
+            implied = (opponent := entrants["opponent"].build()).implies()
         except InputError as error:
             self.refusals.append(str(error))
             return None
         presumed = self.trials.presumed
         if presumed in settings and implied.get(presumed, settings[presumed]) != settings[presumed]:
             return None
-        settings = {**{key: value for key, value in settings.items() if key not in implied}, **self.chosen}
+        stock = {key: value for key, value in settings.items() if key not in implied}
+        if (keys := self.trials.fitted(stock, self.chosen, opponent)) is None:
+            return None
         rounds = min(rounds, implied.get("rounds") or rounds)
-        trial = Trial(self.role, entrants["player"], entrants["opponent"], settings, rounds, 0, False)
+        trial = Trial(self.role, entrants["player"], entrants["opponent"], keys, rounds, 0, False)
         if refusal := trial.refusal():
             self.refusals.append(refusal)
             return None

@@ -32,14 +32,18 @@ def _value_figures(study: Study) -> Iterator[Chart | Table]:
         value, kept = cells[setting, line.label].mean("value"), line.x >= min(10, line.x[-1])
         margin = None if line.margin is None else (line.margin / line.x)[kept]
         bound = np.full(kept.sum(), value.value) if value else None
-        return Series(line.label, line.x[kept], (line.y / line.x)[kept], margin, bound)
+        losses = (line.y / line.x)[kept]
+        if bound is not None and np.allclose(losses, bound, rtol=1e-9, atol=_SMALLEST_DRAWN):
+            losses = bound  # or the axis would zoom in on rounding
+        return Series(line.label, line.x[kept], losses, margin, bound)
 
     totals = against_round(study, "cumulative_loss")
     yield from line_charts(
         study,
         "average-loss",
         "Average loss and the value of the game",
-        "The dashed line is the value: the least average loss that can be secured against every opponent.",
+        "The dashed line is the value: the least average loss that can be secured against every opponent. "
+        "For matrices that change, it is the mean of their values.",
         {setting: [averaged(setting, line) for line in lines] for setting, lines in totals.items()},
         ("round", "average loss"),
         ("log", "linear"),
@@ -95,9 +99,8 @@ def _distance_charts(study: Study) -> Iterator[Chart]:
 def _positive(panels: Panels) -> Panels:
     def cut(line: Series) -> Series:
         kept = line.y > _SMALLEST_DRAWN
-        return Series(
-            line.label, line.x[kept], line.y[kept], None if line.margin is None else line.margin[kept]
-        )
+        margin = None if line.margin is None else np.minimum(line.margin, 0.9 * line.y)[kept]
+        return Series(line.label, line.x[kept], line.y[kept], margin)
 
     return {
         title: [cut(line) for line in lines if (line.y > _SMALLEST_DRAWN).any()]

@@ -51,10 +51,15 @@ class ActionPlayer(Player):
 
 
 class ActionOpponent(Opponent):
-    """Gives each action a loss, knowing the player's distribution but not this round's draw."""
+    """Gives each action a loss, knowing the player's distribution but not this round's draw.
+
+    In a matrix game it responds with a distribution over the columns, unless the trait `gives_losses`
+    keeps it out of those games.
+    """
 
     __slots__ = ()
     kind = "actions"
+    gives_losses: ClassVar[bool] = False
 
     def context(self) -> Context:
         """The side information of the coming round."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from arena.games.actions.chooser import ActionSeat, Chooser
 from arena.games.actions.protocol import ActionGame, ActionPlayer
+from arena.games.context import Context
 from arena.games.history import ExpertHistory
 from arena.games.ledger import Ledger
 from arena.games.matrix.equilibria import by_seat
 from arena.games.matrix.mixer import Joint, Mixer
 from arena.games.seated import Tracer
-from arena.games.stage import Stage
 from arena.machine import compiled
 from arena.machine.runner import Callee
 from arena.numerics import dot
@@ -21,7 +21,9 @@ _TRAIL_POINTS = 2000
 
 
 def seat_for(player: ActionPlayer, game: ActionGame) -> ActionSeat:
-    return ActionSeat(player, Stage({}).outgoing, game.actions)
+    """A seat whose context is empty, but for the complete graph that a learner on graphs expects."""
+    seen = game.actions * (player.feedback == "graph")
+    return ActionSeat(player, Context(graph=np.broadcast_to(True, (seen, seen))), game.actions)
 
 
 @compiled

@@ -60,7 +60,7 @@ class ColumnGame(ActionGame):
             )
 
     def admit(self, player: Player, opponent: Opponent) -> None:
-        if opponent.loss_extremes(self) is not None or "actions" in opponent.implies():
+        if getattr(opponent, "gives_losses", False) or opponent.loss_extremes(self) is not None:
             raise InputError(
                 "the opponent gives losses of its own, and in a matrix game it must choose columns"
             )

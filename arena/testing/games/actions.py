@@ -6,13 +6,16 @@ import numpy as np
 
 from arena.games.actions.protocol import ActionOpponent, ActionPlayer
 from arena.games.context import Context
-from arena.testing.lineup import Trials
+from arena.plugin import Opponent
+from arena.testing.games import matrix
+from arena.testing.lineup import Settings, Trials
 from arena.testing.search.board import LossBoard
 
 
 class UniformLosses(ActionOpponent):
     """Losses with no ties, on which rounding decides nothing."""
 
+    gives_losses = True
     oblivious = True
 
     def start(self, game: Any, rng: np.random.Generator) -> None:
@@ -55,9 +58,13 @@ class _ActionTrials(Trials):
         *map(LossBoard, _GRAPHS),
     )
 
+    def fitted(self, stock: Settings, chosen: Settings, opponent: Opponent) -> Settings | None:
+        return matrix.fitted(stock, chosen, opponent)
+
 
 TRIALS = _ActionTrials(
     games=[
+        *matrix.GAMES,
         {"actions": 2},
         {"actions": 5},
         {"actions": 17},

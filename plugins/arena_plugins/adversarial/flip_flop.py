@@ -16,6 +16,7 @@ class FlipFlop(arena.ActionOpponent):
     [0.5, 1.0, 1.0, 1.0]
     """
 
+    gives_losses = True
     oblivious = True
 
     losses: np.ndarray = attrs.field(init=False, repr=False)

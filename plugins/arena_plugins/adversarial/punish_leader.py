@@ -16,6 +16,8 @@ class PunishLeader(arena.ActionOpponent):
     75.0
     """
 
+    gives_losses = True
+
     losses: np.ndarray = attrs.field(init=False, repr=False)
 
     def start(self, game: arena.ActionGame, rng: np.random.Generator) -> None:

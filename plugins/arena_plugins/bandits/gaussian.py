@@ -22,6 +22,7 @@ class Gaussian(arena.ActionOpponent):
     ((0.0, 30.0), 500.0)
     """
 
+    gives_losses = True
     oblivious = True
 
     means: list[float] | None = attrs.field(default=None, validator=arena.within(-1e100, 1e100))

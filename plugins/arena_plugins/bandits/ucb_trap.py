@@ -18,6 +18,7 @@ class UCBTrap(arena.ActionOpponent):
     [9000, 0]
     """
 
+    gives_losses = True
     oblivious = True
 
     losses: np.ndarray = attrs.field(init=False, repr=False)

@@ -28,19 +28,17 @@ class SeatedLearner(arena.MatrixOpponent):
             )
 
     def refuses(self, game: Any) -> str | None:
-        if reason := super().refuses(game):
-            return reason
-        if self.player.feedback not in ("full", "bandit"):
-            return f"its player needs {self.player.feedback} feedback, which this seat does not give"
-        return self.player.refuses(game.swapped())
+        return super().refuses(game) or self.player.refuses(game.swapped())
 
     def start(self, game: arena.MatrixGame, rng: np.random.Generator) -> None:
         self.player.start(game.swapped().seen_by(self.player), rng.spawn(1)[0])
+        seen = game.opponent_actions * (self.player.feedback == "graph")
+        self.shown = arena.Context(graph=np.broadcast_to(True, (seen, seen)))
         self.mix, self.seen = np.zeros(game.opponent_actions), np.zeros(game.opponent_actions)
-        self.blank, self.is_bandit, self.rng = arena.Context(), self.player.feedback == "bandit", rng
+        self.is_bandit, self.rng = self.player.feedback == "bandit", rng
 
     def reply(self, losses: np.ndarray) -> np.ndarray:
-        strategy, mix = self.player.act(self.blank), self.mix
+        strategy, mix = self.player.act(self.shown), self.mix
         if len(strategy) != len(mix):
             raise ValueError("its player's distribution does not have an entry for each column")
         for j in range(len(mix)):  # a copy, since the player may reuse its array as it learns

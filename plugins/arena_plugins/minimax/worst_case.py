@@ -22,6 +22,8 @@ class WorstCase(arena.ActionOpponent):
     315
     """
 
+    gives_losses = True
+
     budget: float = attrs.field(default=2.0, validator=arena.within(0, 86_400, "(]"))
     guarantee: str | None = None
     make_player: Callable[[], Any] = attrs.field(init=False, repr=False)
@@ -30,11 +32,6 @@ class WorstCase(arena.ActionOpponent):
     @classmethod
     def examples(cls, folder: Path) -> Iterable[dict[str, Any]]:
         return [{"budget": 0.01}]
-
-    def refuses(self, game: arena.ActionGame) -> str | None:
-        return (
-            "it gives losses, not a matrix's columns" if getattr(game, "matrix", None) is not None else None
-        )
 
     def study(self, make_player: Callable[[], Any]) -> None:
         self.make_player = make_player

@@ -11,6 +11,7 @@ from arena.numerics import flip
 class Coins(arena.ActionOpponent):
     """Flips a coin for each action. Subclasses set the `chances` of a loss."""
 
+    gives_losses = True
     oblivious = True
 
     chances: np.ndarray = attrs.field(init=False, repr=False)
