@@ -151,7 +151,7 @@ def test_a_seated_learner_runs_compiled_and_agrees_with_plain():
     assert compiled.opponent.player.regrets == pytest.approx(plain.opponent.player.regrets)
 
 
-@attrs.define
+@attrs.define(slots=False)
 class Fixed(arena.ActionPlayer):
     feedback = "bandit"
     mix: list

@@ -55,7 +55,7 @@ def test_two_seats_agree_with_a_match_against_the_learner():
 
 
 def test_self_play_solves_oneills_game():
-    play = arena.selfplay("oneill", "regret-matching", rounds=2_000_000)
+    play = arena.selfplay("oneill", "optimistic-hedge", rounds=10_000, compile=False)
     assert play.metrics["duality_gap"] < 0.001
     assert play.metrics["payoff_value"] == pytest.approx(-0.2)
     for seat in play.seats:
