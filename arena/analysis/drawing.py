@@ -157,7 +157,7 @@ def _scale_x(ax: Axes, x: np.ndarray, scale: str) -> None:
         ax.xaxis.set_major_locator(ticker.FixedLocator(points.tolist()) if are_apart else _log_ticks(x))
     else:
         ax.xaxis.set_major_locator(
-            ticker.MaxNLocator(5, integer=bool((x % 1 == 0).all()), steps=[1, 2, 5, 10])
+            ticker.MaxNLocator(4, integer=bool((x % 1 == 0).all()), steps=[1, 2, 2.5, 5, 10])
         )
 
 
@@ -177,6 +177,8 @@ def _scale_y(ax: Axes, lines: Sequence[Series], scale: str) -> None:
     if scale == "log" and y.min() > 1e-9:
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(_log_ticks(drawn[drawn > 0]))
+        ax.autoscale_view()
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], drawn[drawn > 0].min() / 3))  # a band may reach down to zero
     elif scale != "linear" and reach > 15 * typical and (peaks[-1] > 15 * typical or reach > 6 * peaks[-1]):
         # One learner with linear regret, or one loose bound, would flatten all the other lines.
         knee = 10.0 ** round(math.log10(typical))
@@ -224,14 +226,15 @@ def page(titles: Sequence[str], legend: Sequence[tuple[Any, str]] = ()) -> tuple
         legend_columns = max(1, len(legend))
     height = rows * row_height + 0.1 + 0.2 * math.ceil(len(legend) / legend_columns)
     figure, axes, width = Figure((WIDTH, height)), [], WIDTH / columns
+    room = int((width - 0.85) / 0.088)  # characters of a title at full size
+    title_size = max(7, 10 * room / max(room, *map(len, titles)))
     for index, title in enumerate(titles):
         row, column = divmod(index, columns)
         left, bottom = column * width + 0.8, (rows - 1 - row) * row_height + 0.5
         ax = figure.add_axes(
             (left / WIDTH, bottom / height, (width - 1) / WIDTH, (row_height - 0.9) / height)
         )
-        room = int((width - 0.85) / 0.088)
-        ax.set_title(plain(title, int(room * 1.4)), fontsize=10 * min(1, max(0.7, room / max(1, len(title)))))
+        ax.set_title(plain(title, int(room * 1.4)), fontsize=title_size)
         axes.append(ax)
     if legend:
         add_legend(figure, legend, loc="upper center", ncols=legend_columns, columnspacing=1.4)

@@ -31,8 +31,9 @@ def figures(study: Study) -> Iterator[Chart | Table]:
     graph = graph_of(players, comparisons)
     caption = (
         "A beats B if it is significantly better against more opponents than B is, by paired tests with a 5% "
-        "chance of any false finding. An arrow is left out where a chain of others leads the same way. A bar joins "
-        "neighbours of whom none beats another: either no test told them apart, or each won as often."
+        "chance of any false finding. An arrow is left out where a chain of others leads the same way. Players "
+        "that no chain joins are tied: either no test told them apart, or each won as often. A bar marks ties "
+        "among neighbours."
     )
     for cycle in graph.graph["cycles"]:
         caption += f" These beat each other in a circle: {'; '.join(cycle)}."
