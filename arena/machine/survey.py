@@ -73,6 +73,7 @@ class Survey:
     def __init__(self, roots: Iterable[Callable[..., Any]], classes: Iterable[type] = ()) -> None:
         self.names: set[str] = set()
         self.assigned: set[str] = set()
+        self.is_recursive = False  # whether the first root reaches itself
         self._facts: list[object] = []
         self._visited: dict[object, int] = {}
         self._read: list[tuple[Any, str, object]] = []
@@ -132,6 +133,7 @@ class Survey:
 
     def _visit_function(self, function: FunctionType) -> None:
         if not self._is_new(function):
+            self.is_recursive |= self._visited[function] == 0
             return
         names = names_in(function)
         self.names.update(names)

@@ -6,7 +6,8 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
-from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, types
+from llvmlite import binding
+from numba.core import codegen, compiler, compiler_machinery, errors, ir, typed_passes, types
 from numba.core.registry import cpu_target
 
 from arena.machine import kernels
@@ -52,11 +53,38 @@ def _loses_something(field: Any, value: Any) -> bool:
     return field in (types.boolean, types.none) and value != field
 
 
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """Keeps a helper as unoptimised LLVM code. It is only ever inlined into an entry, and optimised there.
+
+    Numba would optimise it, and turn it into machine code, again at each level of calls.
+    """
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        # Numba goes on to store the function's environment in a global variable, so those must exist.
+        names = (variable.name for variable in self._final_module.global_variables)
+        variables = [
+            f'@"{name}" = common global ptr null' for name in names if name.startswith("_ZN08NumbaEnv")
+        ]
+        self._codegen._add_module(binding.parse_assembly("\n".join(variables)))
+        self._finalize_specific()
+        self._finalized = True
+
+
 class Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(RefuseLossyStores, typed_passes.NopythonTypeInference)
         passes.finalize()
+        # A recursive call is not inlined: it needs the address of real machine code.
+        if self.state.flags.no_cpython_wrapper and not survey(self.state.func_id.func.original).is_recursive:
+            self.state.library = _HelperLibrary(self.state.targetctx.codegen(), "helper")
         return [passes]
 
 
@@ -91,7 +119,7 @@ def _copy(function: FunctionType, name: str) -> FunctionType:
     namespace = {"__name__": __name__, "__builtins__": __builtins__}
     copy = FunctionType(peeled_code(function), namespace, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__ = function.__kwdefaults__
-    copy.__qualname__ = name
+    copy.__qualname__, copy.original = name, function  # type: ignore[attr-defined]
     return copy
 
 

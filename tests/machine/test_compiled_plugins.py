@@ -174,3 +174,17 @@ def test_a_wrong_length_and_nan_are_caught_in_compiled_code():
         arena.play(Counter(), Faulty(3, 0.0), {"actions": 2})
     with pytest.raises(arena.MatchError, match="action 0 the loss nan"):
         arena.play(Counter(), Faulty(2, np.nan), {"actions": 2})
+
+
+def test_a_helper_may_print_and_call_itself(capsys):
+    def halvings(number):
+        print(number)
+        return 0 if number < 2 else 1 + halvings(number // 2)
+
+    @arena.compiled
+    class Talker(Counter):
+        def step(self):
+            return halvings(4)
+
+    assert trained(Talker(), 1).count == 2
+    assert capsys.readouterr().out.split() == ["4", "2", "1"]
