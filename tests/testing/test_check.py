@@ -1,0 +1,154 @@
+import json
+import runpy
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from typer.testing import CliRunner
+
+import arena
+from arena.cli import app
+from arena.testing import assert_guarantees, assert_holds, assert_regret, check, strategies
+from arena.testing.betting import Bettor
+
+PLANTED = Path(__file__).parents[2] / "benchmarks" / "planted.py"
+BUGS = runpy.run_path(str(PLANTED))["BUGS"]
+SLOW = {"long runs", "regret", "mistakes"}  # benchmarks/planted_bugs.py has the rest of these
+QUICK = [
+    *(name for name, finding in BUGS.items() if finding not in SLOW),
+    *("FlippedSign", "StaleLoss", "BoundThirtyPercentTooSmall", "AnytimeByOldWeights"),
+    *("MajorityTheoremOutOfRange", "MajorityWithClippedRate", "FixedRateClaimsTheTunedBound"),
+]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def command(*words):
+    return CliRunner().invoke(app, list(map(str, words)))
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_it_catches_a_planted_bug(name):
+    assert BUGS[name] in [finding.name for finding in check(f"{PLANTED}:{name}", budget=1.2).failures]
+
+
+def test_a_sound_plugin_passes_and_the_check_repeats():
+    first, second = (check(f"{PLANTED}:PlainMajority", budget=0.2) for _ in range(2))
+    assert first.passed
+    assert first.hurried or second.hurried or first == second
+
+
+def test_a_failure_is_shrunk_and_its_scenario_replays_it():
+    done = command("check", f"{PLANTED}:StaleLoss", "--budget", 2, "--json")
+    (finding,) = json.loads(done.stdout)["guarantees"]
+    assert (done.exit_code, finding["status"]) == (1, "failed")
+    (result,) = arena.run(finding["scenario"], out="replay").results
+    assert result.guarantees[0].status == "violated"
+    assert result.rounds * result.game["actions"] <= 40
+
+
+def test_a_conjecture_on_an_adapted_learner_replays_at_its_own_size():
+    greedy = arena.adapt(
+        lambda game, rng: np.zeros(game.actions), np.argmin, np.ndarray.__iadd__, returns="choice"
+    )
+    with pytest.raises(AssertionError, match="above the bound"):
+        assert_regret(greedy, np.sqrt, actions=3, rounds=40, budget=0.3)
+    (result,) = arena.run(next(Path("arena-failures").glob("*/scenario.toml")), out="replay").results
+    assert (result.guarantees[0].status, result.rounds, result.game["actions"]) == ("violated", 40, 3)
+
+
+def test_an_adapted_bandit_gets_its_own_reward_alone():
+    logger = arena.adapt(
+        lambda game, rng: [],
+        lambda seen: 1,
+        lambda seen, *told: seen.append(told),
+        rewards=True,
+        feedback="bandit",
+        returns="choice",
+    )
+    assert arena.play(logger, "flip-flop", rounds=2).player.learner == [(1, 1.0), (1, 0.0)]
+
+
+class Vacuous(arena.players["uniform"]):
+    def guarantees(self, game):
+        return [arena.RegretBound(np.sqrt, assumes={"pigs fly": False})]
+
+
+@pytest.mark.parametrize("player", ["uniform", Vacuous])
+def test_an_assertion_fails_if_nothing_was_checked(player):
+    with pytest.raises(AssertionError, match="nothing could be checked"):
+        assert_guarantees(player, budget=0.05)
+    with pytest.raises(AssertionError, match="nothing could be checked"):
+        assert_holds(player, "flip-flop", rounds=5)
+
+
+@attrs.define
+class Fixed(arena.ActionPlayer):
+    action: int
+
+    def act(self, context):
+        return np.eye(2)[self.action]
+
+    def refuses(self, game):
+        return None if game.actions == 2 and self.action < 2 else "there is no such action"
+
+
+def test_parameters_can_be_passed_and_a_plugin_that_cannot_play_does_not_pass():
+    assert command("check", f"{__file__}:Fixed", "-p", "action=1", "--budget", 0.05).exit_code == 0
+    for words, message in (["-p", "action=5"], "nothing can be checked"), ([], "`action` is missing"):
+        done = command("check", f"{__file__}:Fixed", *words)
+        assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("holds", "bound"), [("expectation", 2.0), ("probability", 3.0)])
+def test_a_false_bound_on_average_is_refuted(holds, bound):
+    with pytest.raises(AssertionError, match="false-alarm rate"):
+        assert_regret("uniform", bound, actions=2, rounds=20, holds=holds, budget=1, save=None)
+
+
+def test_a_bound_that_is_tight_on_average_stands():
+    def drawn(self, game):
+        return [
+            arena.Guarantee(
+                "drawn", lambda history: (history.loss, history.expected_loss), holds="expectation"
+            )
+        ]
+
+    assert_guarantees(type("Fair", (arena.players["uniform"],), {"guarantees": drawn}), rounds=4, budget=0.5)
+
+
+def test_the_bettor_keeps_its_rate_where_a_t_test_would_not():
+    """The mean is 0, but nearly every sample is positive."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(200):
+        bettor = Bettor(floor=1.0, rate=0.05)
+        alarms += any(bettor.bet(excess) for excess in np.where(rng.random(100) < 0.05, -0.95, 0.05))
+    assert alarms <= 0.05 * 200
+
+
+@settings(max_examples=15, deadline=None, database=None, derandomize=True)
+@given(strategies.advice() | strategies.opponents("prediction"), strategies.matrices())
+def test_the_strategies_give_legal_games(opponent, matrix):
+    assert_holds("weighted-majority", opponent, rounds=len(getattr(opponent, "data", range(20))))
+    assert_holds("hedge", "best-response", {"matrix": matrix}, 10)
+
+
+def test_worst_case_prints_json_and_refuses_bad_sizes():
+    done = command("worst-case", "cover", "--actions", 2, "--rounds", 4, "--json", "--budget", 0.1)
+    assert json.loads(done.stdout)["regret"] == pytest.approx(0.75)
+    for actions, rounds in (0, 5), (3, 5), (2, 10**9):
+        assert command("worst-case", "cover", "--actions", actions, "--rounds", rounds).exit_code == 2
+
+
+def test_new_writes_plugins_that_play_and_spoils_no_folder():
+    assert command("new", "My Learners").exit_code == 0
+    source = Path("My Learners/src/my_learners")
+    assert (
+        arena.play(f"{source}/player.py", f"{source}/opponent.py", rounds=20).guarantees[0].status == "held"
+    )
+    assert [command("new", name).exit_code for name in ("My Learners", "numpy", "2fast")] == [2, 2, 2]
