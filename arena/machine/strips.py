@@ -6,6 +6,7 @@ With the last turn peeled off, LLVM removes those tests.
 
 import ast
 import inspect
+import linecache
 import textwrap
 from types import CodeType, FunctionType
 
@@ -45,6 +46,8 @@ def peeled_code(function: FunctionType) -> CodeType:
     code = function.__code__
     if "strips" not in code.co_names or function.__globals__.get("strips") is not strips:
         return code
-    tree = ast.increment_lineno(ast.parse(textwrap.dedent(inspect.getsource(code))), code.co_firstlineno - 1)
+    # inspect.getsource would first search every loaded module for the code's home.
+    source = "".join(inspect.getblock(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]))
+    tree = ast.increment_lineno(ast.parse(textwrap.dedent(source)), code.co_firstlineno - 1)
     module = compile(_Peeler().visit(tree), code.co_filename, "exec")
     return next(constant for constant in module.co_consts if isinstance(constant, CodeType))
