@@ -144,9 +144,14 @@ def _serve(channel: Channel) -> None:
     logger = logging.getLogger("arena")
     logger.handlers, logger.propagate = [_Forward()], False
     logger.setLevel(logging.INFO)
+    known = set(sys.modules)
     with contextlib.suppress(EOFError):
         while True:
-            channel.send(*_outcome(*channel.receive()))
+            outcome = _outcome(*channel.receive())
+            if len(sys.modules) != len(known):
+                channel.send("imported", [name for name in list(sys.modules) if name not in known])
+                known = set(sys.modules)
+            channel.send(*outcome)
 
 
 def _outcome(task: Callable[[], Any], traced: bool) -> tuple[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import pickle
+import queue
 import sys
 import uuid
 import warnings
@@ -47,8 +48,6 @@ def connect(address: str) -> Iterator[Any]:
 
 
 def play(client: Any, crew: Crew, files: set[Path]) -> None:
-    from distributed import wait
-
     if not crew.queue:
         return
     site = outpost.Site(uuid.uuid4().hex, Path.cwd(), [str(Path(path).absolute()) for path in sys.path])
@@ -57,6 +56,7 @@ def play(client: Any, crew: Crew, files: set[Path]) -> None:
         warnings.filterwarnings("ignore", "Sending large graph")
         contents = {str(file): client.submit(bytes, file.read_bytes(), pure=False) for file in files}
     shifts: dict[Any, list[Task]] = {}
+    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
     try:
         while crew.queue or shifts:
             if not (threads := sum(client.nthreads().values())):
@@ -64,10 +64,11 @@ def play(client: Any, crew: Crew, files: set[Path]) -> None:
             while crew.queue and len(shifts) <= threads:  # one more than can run, so that none waits for us
                 matches = crew.queue.take(threads + 1)
                 order = pickle.dumps((site, _anchored(matches), crew.queue.shift_seconds, crew.terms))
-                shifts[client.submit(outpost.work_here, order, contents, pure=False)] = matches
-            with contextlib.suppress(TimeoutError):
-                wait(list(shifts), _POLL_SECONDS, "FIRST_COMPLETED")
-            for future in [future for future in shifts if future.done()]:
+                future = client.submit(outpost.work_here, order, contents, pure=False)
+                shifts[future] = matches
+                future.add_done_callback(ended.put)
+            with contextlib.suppress(queue.Empty):
+                future = ended.get(timeout=_POLL_SECONDS)
                 _collect(client, crew, site, future, shifts.pop(future))
     finally:
         with contextlib.suppress(Exception):  # the cluster may be gone; an outpost also clears itself

@@ -5,6 +5,8 @@ So a crash loses nothing but the match in play, and a new cell starts with NumPy
 
 import contextlib
 import functools
+import gc
+import importlib
 import os
 import signal
 import socket
@@ -19,6 +21,7 @@ from arena.tournament.channel import Channel
 from arena.tournament.recipe import Recipe
 
 LEAST_LOADING_SECONDS, DEFAULT_LOADING_SECONDS = 10.0, 60.0
+_SAFE_TO_FORK = ("arena", "numba", "numpy", "scipy")
 
 
 def loading_limit(timeout: float | None, *recipes: Recipe) -> float | None:
@@ -33,6 +36,7 @@ class Keeper:
         self.owner = owner
         self.cell: Cell | None = None
         self.guests: frozenset[str] = frozenset()
+        self.imports: list[str] = []
         self.before_fork: Callable[[], None] = lambda: None
 
     def tell(self, *message: Any) -> None:
@@ -44,6 +48,18 @@ class Keeper:
     def listen(self, kind: str, *content: Any) -> None:
         if kind == "log":
             self.tell(kind, *content)
+        elif kind == "imported":
+            self.imports += [name for name in content[0] if name.partition(".")[0] in _SAFE_TO_FORK]
+
+    def _fork(self) -> Cell:
+        """What one cell had to import of our own libraries, the next inherits."""
+        for name in self.imports:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+        self.imports = []
+        self.before_fork()
+        gc.freeze()  # or the cell's first collection would copy every page
+        return Cell(self.owner)
 
     def host(self, *recipes: Recipe) -> None:
         """Plugins from files and notebooks get a cell of their own, since they may change what is global."""
@@ -61,8 +77,7 @@ class Keeper:
         self, task: Callable[[], Any], limit: float | None, listen: Callable[..., None], traced: bool = False
     ) -> Any:
         if self.cell is None:
-            self.before_fork()
-            self.cell = Cell(self.owner)
+            self.cell = self._fork()
         try:
             return self.cell.call(task, limit, listen, traced)
         except Lost:
