@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     from arena.games.prediction.protocol import PredictionGame as PredictionGame
     from arena.games.prediction.protocol import PredictionOpponent as PredictionOpponent
     from arena.games.prediction.protocol import PredictionPlayer as PredictionPlayer
+    from arena.games.structured.protocol import StructuredGame as StructuredGame
+    from arena.games.structured.protocol import StructuredOpponent as StructuredOpponent
+    from arena.games.structured.protocol import StructuredPlayer as StructuredPlayer
+    from arena.games.structured.space import OutputSpace as OutputSpace
     from arena.guarantees import Guarantee as Guarantee
     from arena.guarantees import RegretBound as RegretBound
     from arena.machine import compiled as compiled
@@ -60,6 +64,7 @@ _HOMES = {
     "MatrixOpponent": "games.matrix.protocol",
     "Opponent": "plugin",
     "Player": "plugin",
+    "OutputSpace": "games.structured.space",
     "PredictionGame": "games.prediction.protocol",
     "PredictionOpponent": "games.prediction.protocol",
     "PredictionPlayer": "games.prediction.protocol",
@@ -67,6 +72,9 @@ _HOMES = {
     "RegretBound": "guarantees",
     "Stretch": "games.base",
     "adapt": "testing.adapter",
+    "StructuredGame": "games.structured.protocol",
+    "StructuredOpponent": "games.structured.protocol",
+    "StructuredPlayer": "games.structured.protocol",
     "compiled": "machine",
     "hookimpl": "registry",
     "make_player": "engine.pairing",

@@ -116,14 +116,15 @@ def load(path: str | Path, *, player: Any = None, opponent: Any = None) -> Model
         if player is None:
             player = _installed(manifest["player"], parts["parameters"])
         game = construct(registry.games[manifest["kind"]], parts["game"])
-        parameters = parts["parameters"] if isinstance(player, str) or callable(player) else None
-        trained = Entrant.of("player", player, parameters).build()
-        trained.start(game, random_stream(0, "player"))
-        state.restore(trained, parts["state"], "state")
         if opponent is None:
             opponent = registry.opponents.get(manifest["opponent"])
         elif isinstance(opponent, str):
             opponent = registry.load("opponent", opponent)
+        game.reopen(opponent, parts["encoding"])
+        parameters = parts["parameters"] if isinstance(player, str) or callable(player) else None
+        trained = Entrant.of("player", player, parameters).build()
+        trained.start(game, random_stream(0, "player"))
+        state.restore(trained, parts["state"], "state")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:

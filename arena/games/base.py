@@ -89,6 +89,9 @@ class Game:
         """The game from the user's settings, with the gaps filled by what the opponent implies."""
         return construct(cls, convert_all(cls, {**opponent.implies(), **settings}, folder, "game key"))
 
+    def reopen(self, opponent: Any, encoding: Mapping[str, Any]) -> None:
+        """For a saved player: get back what `settle` took from the opponent, from its class and `encoding`."""
+
     def admit(self, player: Player, opponent: Opponent) -> None:
         """Raise InputError, with the reason, if this pairing cannot work."""
         if player.kind not in (self.kind, *self.player_kinds):

@@ -10,7 +10,7 @@ from llvmlite import binding
 from numba.core import codegen, compiler, compiler_machinery, errors, ir, typed_passes, types
 from numba.core.registry import cpu_target
 
-from arena.machine import kernels
+from arena.machine import blocks, kernels
 from arena.machine.strips import peeled_code
 from arena.machine.survey import MISSING, digest, is_library, names_in, python_form, survey
 
@@ -135,7 +135,7 @@ def _link(copy: FunctionType, function: FunctionType) -> None:
 def _translated(value: Any, names: list[str], within: tuple[object, ...]) -> Any:
     value = python_form(value)
     if isinstance(value, FunctionType):
-        value = kernels.FORMS.get(value, value)
+        value = (kernels.FORMS | blocks.FORMS).get(value, value)
         return value if is_library(value) or _has_overload(value) else helper(value)
     is_namespace = isinstance(value, ModuleType) or (
         isinstance(value, type) and not issubclass(value, tuple | BaseException) and type(value) is type

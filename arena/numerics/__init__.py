@@ -4,6 +4,7 @@ Each runs as the NumPy code shown here in a plain plugin, and as vector instruct
 Those that take `out` write their result there and return it, so that a round allocates nothing.
 """
 
+from arena.numerics.blocks import block_add, block_sums, max_plus, sum_product
 from arena.numerics.minimax import cover_weight
 from arena.numerics.sampling import draw
 from arena.numerics.vectors import add, argmax, argmin, dot, flip, normalise, one_hot, softmax, where
@@ -12,12 +13,16 @@ __all__ = [
     "add",
     "argmax",
     "argmin",
+    "block_add",
+    "block_sums",
     "cover_weight",
     "dot",
     "draw",
     "flip",
+    "max_plus",
     "normalise",
     "one_hot",
     "softmax",
+    "sum_product",
     "where",
 ]

@@ -1,14 +1,21 @@
 """Readers of users' data. Each raises `InputError` with the file, the line and the cause."""
 
+from arena.readers.conll import CONLLU_FIELDS, read_conll
 from arena.readers.forecasts import Forecasts, read_forecasts
 from arena.readers.labelled_text import LabelledText, read_labelled_text
+from arena.readers.lines import read_lines, words_of
 from arena.readers.losses import Losses, read_losses
 from arena.readers.matrix import Matrix, read_matrix
+from arena.readers.nbest import read_nbest
 from arena.readers.nfg import StrategicGame, read_nfg
+from arena.readers.parallel import read_alignments, read_parallel
+from arena.readers.pronunciations import read_pronunciations
+from arena.readers.roles import number_columns
 from arena.readers.sources import Source, read_table
 from arena.readers.table import Table
 
 __all__ = [
+    "CONLLU_FIELDS",
     "Forecasts",
     "LabelledText",
     "Losses",
@@ -16,10 +23,18 @@ __all__ = [
     "Source",
     "StrategicGame",
     "Table",
+    "number_columns",
+    "read_alignments",
+    "read_conll",
     "read_forecasts",
     "read_labelled_text",
+    "read_lines",
     "read_losses",
     "read_matrix",
+    "read_nbest",
     "read_nfg",
+    "read_parallel",
+    "read_pronunciations",
     "read_table",
+    "words_of",
 ]

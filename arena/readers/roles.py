@@ -101,6 +101,11 @@ def measure(
     return Measurements(list(numbers), matrix, table.texts(labelling[0]) if labelling else None)
 
 
+def number_columns(table: Table, taken: Sequence[int] = ()) -> list[int]:
+    """The columns of measurements, other than those `taken`: no labels, dates or row numbers."""
+    return measure(table, None, taken).columns
+
+
 def _holds(table: Table, column: int) -> str:
     """Whether a column holds "numbers", be they marred by text or units, "labels" or "nothing"."""
     import pyarrow.compute as pc

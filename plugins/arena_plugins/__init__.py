@@ -30,6 +30,7 @@ def arena_games() -> dict[str, Any]:
     return {
         "actions": "arena:ActionGame",
         "prediction": "arena:PredictionGame",
+        "structured": "arena:StructuredGame",
     }
 
 
@@ -38,6 +39,7 @@ def arena_trials() -> dict[str, str]:
     return {
         "actions": "arena.testing.games.actions:TRIALS",
         "prediction": "arena.testing.games.prediction:TRIALS",
+        "structured": "arena.testing.games.structured:TRIALS",
     }
 
 

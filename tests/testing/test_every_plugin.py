@@ -12,7 +12,9 @@ PLUGINS = {
 
 
 @pytest.mark.parametrize(("names", "name"), PLUGINS.values(), ids=PLUGINS)
-def test_it_passes_the_check(names, name):
+def test_it_passes_the_check(names, name, request):
+    if getattr(names[name], "kind", None) == "structured":  # its rivals hold dozens of compiled decoders
+        request.getfixturevalue("plain_functions")
     report = arena.testing.check(names[name], budget=0.4)
     assert report.passed, str(report)
     assert {"legal moves", "same seed, same play", "smallest games"} <= {

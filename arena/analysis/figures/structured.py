@@ -1,0 +1,117 @@
+"""Structured prediction: the chain from cost to primal, and a few predictions beside the gold answers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from arena.analysis.charts import line_charts
+from arena.analysis.drawing import COLOURS, Chart, Series, page, plain
+from arena.analysis.study import Cell, Study
+from arena.analysis.tables import Table
+
+ORDER = 45
+MOST_PLAYERS, MOST_WORDS = 6, 60
+_SURE, _POSSIBLE = "#9cc7e4", "#e0edf6"
+_CHAIN = (
+    "The cost Σρ is at most κ times the dual D, with κ = 2 max(1/C, X²/ρ_min), and D is at most the primal "
+    "P(u) of a comparator u drawn from the learner's mean weights. D alone need not bound the cost. First seed."
+)
+
+
+def figures(study: Study) -> Iterator[Chart | Table]:
+    cells = [
+        cell for cell in study.cells if cell.finished and cell.finished[0].game.get("kind") == "structured"
+    ]
+    if not cells:
+        return
+    panels = {}
+    for cell, rows in zip(cells, study.run.curves([cell.finished[0] for cell in cells]), strict=True):
+        title = cell.player if len(study.settings) == 1 else f"{cell.player}; {cell.setting.label}"
+        panels[title] = _chain(rows)
+    yield from line_charts(
+        study,
+        "duality",
+        "From cost through dual to primal",
+        _CHAIN,
+        panels,
+        ("round", "total"),
+        ("log", "log"),
+    )
+    for number, (setting, group) in enumerate(study.settings.items(), 1):
+        shown = [cell for cell in group if cell.finished and cell.finished[0].metrics.get("samples")][
+            :MOST_PLAYERS
+        ]
+        if shown:
+            draw = _grids if "across" in _samples(shown[0])[0] else _table
+            yield draw(f"predictions-{number}", f"Predictions against {setting.label}", shown)
+
+
+def _chain(rows: Any) -> list[Series]:
+    if "cumulative_dual" not in rows:
+        return []
+    cost, factor, dual = rows["cumulative_shortfall"], rows["chain_factor"], rows["cumulative_dual"]
+    lines = {"κ P(u)": factor * rows["primal"], "κ D": factor * dual, "cost Σρ": cost, "D": dual}
+    known = (cost > 0) & (dual > 0)
+    return [Series(label, rows["round"][known], y[known]) for label, y in lines.items() if known.any()]
+
+
+def _samples(cell: Cell) -> list[dict[str, Any]]:
+    return cell.finished[0].metrics["samples"]
+
+
+def _table(name: str, title: str, cells: list[Cell]) -> Table:
+    rows = []
+    for number, versions in enumerate(zip(*map(_samples, cells), strict=False), 1):
+        words, gold = versions[0]["words"], versions[0]["gold"]
+        is_by_word = isinstance(words, list)
+        rows.append([number, "gold", _by_word(words, gold) if is_by_word else f"{words} → {gold}"])
+        for cell, sample in zip(cells, versions, strict=True):
+            predicted = sample["predicted"]
+            text = _by_word(words, predicted, gold) if is_by_word else predicted
+            rows.append([None, cell.player, "as gold" if predicted == gold else text])
+    caption = (
+        "Held-out examples, first seed. Where each word has an answer, a player's row lists the wrong ones."
+    )
+    return Table(name, title, caption, ["Example", "From", "Answer"], rows)
+
+
+def _by_word(words: list[str], answers: list[Any], gold: list[Any] | None = None) -> str:
+    items = [f"{words[i]}/{answer}" for i, answer in enumerate(answers) if gold is None or answer != gold[i]]
+    return " ".join(items[:MOST_WORDS] + ["…"] * (len(items) > MOST_WORDS))
+
+
+def _grids(name: str, title: str, cells: list[Cell]) -> Chart:
+    """The shortest examples, whose words can still be read, for the player with the least test loss."""
+    cell = min(cells, key=lambda cell: cell.finished[0].metrics["test_loss"])
+    samples = sorted(_samples(cell), key=lambda sample: len(sample["words"]) + len(sample["across"]))[:2]
+    legend = [
+        (Patch(color=_SURE), "sure link"),
+        (Patch(color=_POSSIBLE), "possible link"),
+        (Line2D([], [], color=COLOURS[1], marker="o", lw=0), f"predicted by {plain(cell.player)}"),
+    ]
+    figure, axes = page([""] * len(samples), legend)
+    figure.set_figheight(5.5)
+    for number, (ax, sample) in enumerate(zip(axes, samples, strict=True)):
+        ax.set_position((0.12 + number / len(axes), 0.2, 1 / len(axes) - 0.14, 0.72))
+        _draw_grid(ax, sample)
+    return Chart(name, title, f"Held-out pairs, first seed, up to {MOST_WORDS} words a side.", figure)
+
+
+def _draw_grid(ax: Axes, sample: dict[str, Any]) -> None:
+    down, across = sample["words"][:MOST_WORDS], sample["across"][:MOST_WORDS]
+    for links, colour in ((sample["gold"], _SURE), (sample["possible"], _POSSIBLE)):
+        ax.bar([j for _, j in links], 1, 1, [i - 0.5 for i, _ in links], color=colour)
+    size = min(9, 230 / max(len(down), len(across), 1))
+    ax.scatter(
+        [j for _, j in sample["predicted"]],
+        [i for i, _ in sample["predicted"]],
+        3 * size,
+        COLOURS[1],
+        zorder=3,
+    )
+    ax.set_yticks(range(len(down)), [plain(word, 16) for word in down], fontsize=size)
+    ax.set_xticks(range(len(across)), [plain(word, 16) for word in across], fontsize=size, rotation=90)
+    ax.set(xlim=(-0.5, max(len(across), 1) - 0.5), ylim=(max(len(down), 1) - 0.5, -0.5))

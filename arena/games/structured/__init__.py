@@ -1,0 +1,1 @@
+"""The game `structured`: the move is a sequence, a tree, a matching or a translation."""

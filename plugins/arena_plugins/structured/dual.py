@@ -1,0 +1,72 @@
+"""What Passive-Aggressive and MIRA share: each round raises a dual objective, which bounds their cost."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.structured.base import MarginLearner, state
+
+_SOURCE = "derived from Shalev-Shwartz and Singer 2007"
+
+
+@attrs.define(kw_only=True)
+class DualLearner(MarginLearner):
+    """The margin ρ asked of an output is its cost less the target's or, without `cost_sensitive`, 1."""
+
+    c: float = attrs.field(default=1.0, validator=arena.within(0))
+    cost_sensitive: bool = True
+    dual: float = state()
+    shortfall: float = state()  # Σρ, this and the next two over wrong predictions
+    least_margin: float = state()
+    squares: float = state()
+
+    def start(self, game: arena.StructuredGame, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.dual = self.shortfall = self.squares = 0.0
+        self.least_margin = np.inf
+
+    def margin(self, x: Any, gold: Any, rival: np.ndarray, floor: float) -> float:
+        excess = self.space.cost(x, gold, rival) - floor
+        if excess <= 0:
+            return 0.0
+        return excess if self.cost_sensitive else 1.0
+
+    def count_mistake(self, margin: float, square: float) -> None:
+        self.shortfall += margin
+        self.squares += square
+        self.least_margin, self.widest = min(self.least_margin, margin), max(self.widest, square)
+
+    def hinge_price(self) -> float:
+        return self.c
+
+    def duality(self) -> tuple[float, float, float, float]:
+        factor = 2 * max(1 / self.c, self.widest / self.least_margin)
+        return self.shortfall, factor, self.dual, self.witness.distance / 2 + self.c * self.witness.hinge
+
+    def trace(self) -> float:
+        return self.squares
+
+    def guarantees(self, game: arena.StructuredGame) -> list[arena.Guarantee]:
+        claims: dict[str, tuple[str, Any]] = {
+            "cost-dual": (
+                "Σρ ≤ 2 max(1/C, X²/ρ_min) D",
+                lambda history: (
+                    history.cumulative_shortfall,
+                    history.chain_factor * history.cumulative_dual,
+                ),
+            ),
+            "dual-primal": ("D ≤ P(u)", lambda history: (history.cumulative_dual, history.primal)),
+            "cost-norms": (
+                "Σρ ≤ D/C + (C/2) Σ‖Δ‖²",
+                lambda history: (
+                    history.cumulative_shortfall,
+                    history.cumulative_dual / self.c + self.c / 2 * history.trace,
+                ),
+            ),
+        }
+        return [
+            arena.Guarantee(name, check, statement=statement, source=_SOURCE)
+            for name, (statement, check) in claims.items()
+        ]

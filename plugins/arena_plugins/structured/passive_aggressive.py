@@ -1,0 +1,45 @@
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.structured.dual import DualLearner
+from arena_plugins.structured.sparse import inner
+
+
+@arena.compiled
+@attrs.define(kw_only=True)
+class StructuredPassiveAggressive(DualLearner):
+    """The smallest change that puts the target ahead of the prediction by the prediction's cost.
+
+    Rule: after a wrong prediction ŷ, minimise ½‖w - w_t‖² + Cξ subject to w·Δ ≥ ρ - ξ and ξ ≥ 0, where
+    Δ = f(x, y) - f(x, ŷ). So w += ηΔ, with η = min(C, ℓ/‖Δ‖²) and ℓ = ρ - w·Δ. The margin ρ is the cost of
+    ŷ less the target's, or 1 if `cost_sensitive` is false. The round's dual value is D_t = ηℓ - ½η²‖Δ‖².
+
+    Guarantee, at every round and for every u, with D = ΣD_t and X = max ‖Δ‖:
+      Σρ ≤ 2 max(1/C, X²/ρ_min) D    and    D ≤ P(u) = ½‖u - w₁‖² + C Σ (ρ - u·Δ)₊
+      Σρ ≤ D/C + (C/2) Σ‖Δ‖², which is the better one when costs can be tiny
+
+    Weakness: it learns nothing from a right prediction, however narrow the win; `mira` does.
+
+    Paper: Crammer, Dekel, Keshet, Shalev-Shwartz and Singer 2006.
+
+    >>> match = arena.play(StructuredPassiveAggressive(), "hidden-markov", rounds=200, compile=False)
+    >>> match.metrics["mistakes"], [verdict.status for verdict in match.guarantees]
+    (84, ['held', 'held', 'held'])
+    """
+
+    def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
+        if self.space.cost(x, gold, prediction) == 0:
+            return
+        target = self.space.target(self.weights, x, gold)
+        margin = self.margin(x, gold, prediction, self.space.cost(x, gold, target))
+        if margin > 0:
+            indices, values, square = self.difference(x, self.space.features(x, target), prediction)
+            loss = max(0.0, margin - inner(self.weights, indices, values))
+            step = self.c if loss >= self.c * square else loss / square
+            self.move(indices, values, step)
+            self.dual += step * loss - step**2 * square / 2
+            self.count_mistake(margin, square)
+            self.witness.note(self.round, indices, values, margin)

@@ -1,0 +1,197 @@
+"""Exact search and sums over sequences of labels, in which a score links only neighbours.
+
+`scores[i, k]` is that of label k at position i; -inf forbids it. The matrix that links position i to the one
+before it lies in `weights` from `links[i]` on, with a row for each later label and a column for each earlier.
+Every pass starts from the end, so that ties go to the sequence that is first in lexicographic order.
+"""
+
+import heapq
+
+import numpy as np
+
+import arena
+from arena.numerics import max_plus, softmax, sum_product
+
+_STEEPEST = 300.0  # links that differ by less can be exponentiated once, with no loss to underflow
+
+
+def best_futures(scores: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int) -> np.ndarray:
+    """For each position and label, the best score of the sequence from there on. Overwrites `scores`."""
+    later, reach = np.empty(labels), np.empty(scores.shape[1])
+    for i in range(len(scores) - 1, 0, -1):
+        for k in range(labels):
+            later[k] = scores[i, k]
+        max_plus(later, weights, links[i], reach)
+        for k in range(labels):
+            scores[i - 1, k] += reach[k]
+    return scores
+
+
+def complete(
+    futures: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int, path: np.ndarray, at: int
+) -> None:
+    """Fill in the best labels from position `at` on."""
+    width = futures.shape[1]
+    for i in range(at, len(path)):
+        best, column = -np.inf, links[i] + path[i - 1] if i else 0
+        for k in range(labels):
+            score = futures[i, k] + (weights[column + k * width] if i else 0.0)
+            if score > best:
+                best, path[i] = score, k
+
+
+@arena.compiled
+def viterbi(scores: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int) -> np.ndarray:
+    """The best sequence of the first `labels` labels. Overwrites `scores`."""
+    path = np.zeros(len(scores), np.int64)
+    complete(best_futures(scores, weights, links, labels), weights, links, labels, path, 0)
+    return path
+
+
+@arena.compiled
+def n_best_paths(
+    scores: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int, count: int
+) -> list[np.ndarray]:
+    """The best sequences, best first. Overwrites `scores`.
+
+    Each is an earlier one with a detour: another label at one position, and the best way on from there.
+    """
+    futures, width = best_futures(scores, weights, links, labels), scores.shape[1]
+    paths = [np.zeros(len(scores), np.int64)]
+    complete(futures, weights, links, labels, paths[0], 0)
+    detours = [
+        (0.0, 0, 0, 0) for _ in range(0)
+    ]  # how far behind the best, from which path, where, which label
+    behind, first, step = 0.0, 0, np.empty(labels)
+    nearest = [np.inf for _ in range(count)]  # no detour that is behind all of these can be wanted
+    while len(paths) < count:
+        path = paths[-1]
+        for i in range(first, len(path)):
+            for k in range(labels):
+                step[k] = futures[i, k] + (weights[links[i] + k * width + path[i - 1]] if i else 0.0)
+            for k in range(labels):
+                gap = behind + (step[path[i]] - step[k])
+                if k != path[i] and gap < nearest[-1]:
+                    heapq.heappush(detours, (gap, len(paths) - 1, i, k))
+                    _insert(nearest, gap)
+        if not detours:
+            break
+        behind, parent, position, label = heapq.heappop(detours)
+        path, first = paths[parent].copy(), position + 1
+        path[position] = label
+        complete(futures, weights, links, labels, path, first)
+        paths.append(path)
+    return paths
+
+
+def _insert(ascending: list[float], value: float) -> None:
+    place = len(ascending) - 1
+    while place and ascending[place - 1] > value:
+        ascending[place] = ascending[place - 1]
+        place -= 1
+    ascending[place] = value
+
+
+@arena.compiled
+def forward_backward(
+    scores: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """ln Z, and the expected count of each pair of labels: where each link matrix starts, and its counts.
+
+    `scores` is overwritten with the probability of each label at each position.
+    """
+    length, width = scores.shape
+    slots, starts, is_steep = _share_links(weights, links, labels * width)
+    factors, pairs = np.zeros(len(starts) * labels * width), np.zeros(len(starts) * labels * width)
+    # P(label n at i | label p at i - 1) = factors[n, p] futures[i, n] / sums[i, p]
+    futures, sums = np.ones((length, labels)), np.empty((length, width))
+    later, reach, shifts, log_z = np.zeros(labels), np.empty(width), np.empty(labels), 0.0
+    for i in range(length - 1, 0, -1):
+        at = slots[i] * labels * width
+        if is_steep or i == length - 1 or slots[i] != slots[i + 1]:
+            for k in range(labels):
+                later[k] = scores[i, k] if is_steep else 0.0
+            _exponentiate(weights, links[i], later, width, factors, at, shifts)
+        if is_steep:
+            later[:] = 1.0
+        else:
+            log_z += _normalise(scores, i, later)
+        sum_product(later, factors, at, reach)
+        for k in range(labels):
+            futures[i, k], sums[i, k] = later[k], reach[k]
+            scores[i - 1, k] += np.log(reach[k]) + shifts[k]
+    if length:
+        log_z += _normalise(scores, 0, later)
+    for i in range(length):
+        if i:
+            _flow(factors, slots[i] * labels * width, futures, sums, i, later, reach, pairs)
+        for k in range(width):
+            scores[i, k] = later[k] if k < labels else 0.0
+    return log_z, starts, pairs
+
+
+def _share_links(weights: np.ndarray, links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    """A slot for each run of positions with one matrix; or, if any matrix is steep, for each position."""
+    steepest = 0.0
+    for i in range(1, len(links)):
+        if i == 1 or links[i] != links[i - 1]:
+            for k in range(links[i], links[i] + size):
+                steepest = max(steepest, 2 * abs(weights[k]))
+    is_steep = steepest > _STEEPEST
+    slots, starts, count = np.zeros(len(links), np.int64), np.empty(len(links), np.int64), 0
+    for i in range(1, len(links)):
+        if is_steep or i == 1 or links[i] != links[i - 1]:
+            starts[count] = links[i]
+            count += 1
+        slots[i] = count - 1
+    return slots, starts[:count], is_steep
+
+
+def _exponentiate(
+    weights: np.ndarray,
+    link: int,
+    added: np.ndarray,
+    width: int,
+    out: np.ndarray,
+    at: int,
+    shifts: np.ndarray,
+) -> None:
+    """out[n, p] = exp(M[n, p] + added[n] - shifts[p]), with the shifts that make each column sum to 1."""
+    column, shares = np.empty((1, len(added))), np.empty(len(added))
+    for p in range(len(added)):
+        for n in range(len(added)):
+            column[0, n] = weights[link + n * width + p] + added[n]
+        shifts[p] = _normalise(column, 0, shares)
+        for n in range(len(added)):
+            out[at + n * width + p] = shares[n]
+
+
+def _normalise(scores: np.ndarray, row: int, out: np.ndarray) -> float:
+    """Write the softmax of a row to `out`, and return the logarithm of the sum of its exponentials."""
+    top = 0
+    for k in range(len(out)):
+        out[k] = scores[row, k]
+        top = k if out[k] > out[top] else top
+    return scores[row, top] - np.log(softmax(out, 1.0, out)[top])
+
+
+def _flow(
+    factors: np.ndarray,
+    at: int,
+    futures: np.ndarray,
+    sums: np.ndarray,
+    i: int,
+    chances: np.ndarray,
+    scratch: np.ndarray,
+    pairs: np.ndarray,
+) -> None:
+    """Carry the chances of the labels on to position i, and count the pairs on the way."""
+    for p in range(len(chances)):
+        scratch[p] = chances[p] / sums[i, p]
+    for n in range(len(chances)):
+        total, row, future = 0.0, at + n * len(scratch), futures[i, n]
+        for p in range(len(chances) if future else 0):
+            flow = scratch[p] * factors[row + p] * future
+            pairs[row + p] += flow
+            total += flow
+        chances[n] = total

@@ -1,0 +1,212 @@
+import csv
+import io
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.tasks.base import Task
+from arena_plugins.tasks.chain_space import is_sequence
+from arena_plugins.tasks.chains import forward_backward, n_best_paths, viterbi
+
+MOST_STATES, MOST_FEATURES, LARGEST_VALUE = 1000, 1000, 1e50
+_MOST_FOR_PRODUCTS = 16
+
+
+@attrs.frozen(eq=False)
+class Recording:
+    """Some consecutive rows of a table."""
+
+    table: Any
+    rows: range
+    values: np.ndarray
+    labels: list[str]
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class FrameSpace(arena.OutputSpace):
+    """An input has a standardised row a frame, and an output a state a frame.
+
+    After the links, each state weighs 1, the values, and their products (or, past 16 values, their squares).
+    These are the statistics of a Gaussian.
+    """
+
+    states: list[str]
+    columns: list[str]
+    target_column: str
+    sequence_column: str | None
+    means: np.ndarray
+    scales: np.ndarray
+    dimension: int = attrs.field(init=False)
+
+    @dimension.default
+    def _count_weights(self) -> int:
+        return len(self.states) * (len(self.states) + self.statistics(self.means[None]).shape[1])
+
+    def encode(self, recordings: Sequence[Recording]) -> list[np.ndarray]:
+        return [(recording.values - self.means) / self.scales for recording in recordings]
+
+    def statistics(self, x: np.ndarray) -> np.ndarray:
+        left, right = (
+            np.triu_indices(x.shape[1]) if x.shape[1] <= _MOST_FOR_PRODUCTS else np.diag_indices(x.shape[1])
+        )
+        return np.hstack([np.ones((len(x), 1)), x, x[:, left] * x[:, right] / x.shape[1]])
+
+    def chain(self, weights: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+        count = len(self.states)
+        return (
+            self.statistics(x) @ weights[count**2 :].reshape(-1, count),
+            weights,
+            np.zeros(len(x), np.int64),
+            count,
+        )
+
+    def totals(self, x: np.ndarray, pairs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.arange(self.dimension), np.append(pairs, self.statistics(x).T @ shares)
+
+    def features(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        shares = np.eye(len(self.states))[y]
+        return self.totals(x, shares[1:].T @ shares[:-1], shares)
+
+    def best(self, weights: np.ndarray, x: np.ndarray) -> np.ndarray:
+        return viterbi(*self.chain(weights, x))
+
+    def n_best(self, weights: np.ndarray, x: np.ndarray, count: int) -> list[np.ndarray]:
+        return n_best_paths(*self.chain(weights, x), count)
+
+    def marginals(self, weights: np.ndarray, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        chain = self.chain(weights, x)
+        log_z, _, pairs = forward_backward(*chain)
+        return log_z, *self.totals(x, pairs.reshape(-1, len(self.states) ** 2).sum(axis=0), chain[0])
+
+    def is_output(self, x: np.ndarray, y: np.ndarray) -> bool:
+        return is_sequence(y, len(x), len(self.states))
+
+    def spell(self, recording: Recording, y: np.ndarray) -> list[str]:
+        return [self.states[state] for state in y]
+
+
+def _recordings(
+    table: Any, columns: Sequence[Any], labels: list[str], sequence: Any, length: int | None
+) -> list[Recording]:
+    values = np.column_stack([table.numbers(column) for column in columns])
+    for row, k in np.argwhere(~(np.abs(values) <= LARGEST_VALUE))[:1]:
+        raise arena.InputError(
+            f"{table.place(row, table.find(columns[k]))}: is blank, or beyond ±{LARGEST_VALUE:g}"
+        )
+    names = table.texts(sequence) if sequence is not None else []
+    ends = [0, *(row for row in range(1, len(names)) if names[row] != names[row - 1]), len(table)]
+    starts = [
+        row for start, end in itertools.pairwise(ends) for row in range(start, end, length or len(table))
+    ]
+    return [
+        Recording(table, range(a, b), values[a:b], labels[a:b])
+        for a, b in itertools.pairwise([*starts, len(table)])
+    ]
+
+
+@attrs.define(kw_only=True)
+class Frames(Task):
+    """A state for each row of a table of measurements in time order, such as sensor readings or speech frames.
+
+    `target` is the column of states, by default the last. `features` are the columns to use, by default all
+    that hold numbers, other than dates and row numbers. A new sequence begins wherever the column `sequence`
+    changes. Training sequences are cut to `length` frames, a round each; test sequences are decoded whole.
+    The cost is the number of wrong frames.
+
+    Metrics: `test_accuracy` and `test_frame_error`, which sum to 1.
+    """
+
+    space_class = FrameSpace
+
+    target: str | int | None = None
+    features: list[str | int] | None = None
+    sequence: str | int | None = None
+    length: int = attrs.field(default=100, validator=arena.within(1, ends="[)"))
+    used: tuple[str, list[str]] = attrs.field(init=False, repr=False)
+
+    def choose_columns(self, table: Any) -> tuple[str, list[str]]:
+        target = table.find(len(table.names) - 1 if self.target is None else self.target)
+        taken = [target] if self.sequence is None else [target, table.find(self.sequence)]
+        chosen = [table.find(column) for column in self.features or ()] or arena.readers.number_columns(
+            table, taken
+        )
+        if target in chosen:
+            raise arena.InputError(
+                f"{table.source}: the column of states, {table.names[target]!r}, is among the `features`"
+            )
+        if not 0 < len(chosen) <= MOST_FEATURES:
+            raise arena.InputError(
+                f"{table.source}: has {len(chosen)} columns of numbers; give 1 to {MOST_FEATURES:,}"
+            )
+        return table.names[target], [table.names[column] for column in chosen]
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        table = {"level": [0.1, 0.4, 2.5, 2.0, 3.1, 2.2, 0.3, 2.4, 0.2], "state": list("aabbbaaba")}
+        return [{"data": table, "length": 3, "epochs": 70}]
+
+    def read(self, source: Any, is_test: bool) -> list[Recording]:
+        table = arena.readers.read_table(source)
+        if not is_test:
+            self.used = self.choose_columns(table)
+        labels = [label.strip() for label in table.texts(self.used[0])]
+        if "" in labels:
+            raise arena.InputError(f"{table.place(labels.index(''), table.find(self.used[0]))}: has no state")
+        return _recordings(table, self.used[1], labels, self.sequence, None if is_test else self.length)
+
+    def fit(self, records: list[Recording], test: list[Recording]) -> FrameSpace:
+        table, states = (
+            records[0].table,
+            sorted({label for recording in records for label in recording.labels}),
+        )
+        if len(states) > MOST_STATES:
+            raise arena.InputError(
+                f"{table.source}: {self.used[0]!r} holds over {MOST_STATES:,} states, the limit; set `target`"
+            )
+        values = np.concatenate([recording.values for recording in records])
+        return FrameSpace(
+            states=states,
+            columns=self.used[1],
+            target_column=self.used[0],
+            sequence_column=None if self.sequence is None else table.names[table.find(self.sequence)],
+            means=values.mean(axis=0),
+            scales=np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0),
+        )
+
+    def golds(self, space: FrameSpace, records: list[Recording]) -> list[np.ndarray]:
+        numbers = {state: number for number, state in enumerate(space.states)}
+        return [np.array([numbers.get(label, -1) for label in recording.labels]) for recording in records]
+
+    def measure(self, records: list[Recording], predictions: list[Any]) -> dict[str, float]:
+        error = float(
+            np.mean(np.concatenate([each.labels for each in records]) != np.concatenate(predictions))
+        )
+        return {"test_accuracy": 1 - error, "test_frame_error": error}
+
+    def sample(self, record: Recording, prediction: Any) -> dict[str, Any]:
+        def runs(labels: list[str]) -> str:
+            parts = [f"{label} ×{len(list(run))}" for label, run in itertools.groupby(labels)]
+            return ", ".join(parts[:12] + ["…"] * (len(parts) > 12))
+
+        words = f"frames {record.rows[0] + 1} to {record.rows[-1] + 1}"
+        return {"words": words, "gold": runs(record.labels), "predicted": runs(prediction)}
+
+    @classmethod
+    def read_new(cls, space: FrameSpace, source: Any) -> list[Recording]:
+        return _recordings(arena.readers.read_table(source), space.columns, [], space.sequence_column, None)
+
+    @classmethod
+    def write(cls, space: FrameSpace, records: list[Recording], predictions: Sequence[Any]) -> str:
+        """The table, with the column of states replaced or added."""
+        table, text = records[0].table, io.StringIO()
+        columns = {name: table.texts(number) for number, name in enumerate(table.names)}
+        known = table.matches(space.target_column)
+        columns[table.names[known[0]] if known else space.target_column] = list(itertools.chain(*predictions))
+        rows = [list(columns)] * any(table.headings) + list(zip(*columns.values(), strict=True))
+        csv.writer(text, delimiter=table.separator or ",", lineterminator="\n").writerows(rows)
+        return text.getvalue()
