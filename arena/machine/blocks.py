@@ -8,7 +8,7 @@ from arena.numerics import blocks
 _STRIDE = 2 * WIDTH  # two sums at a time, since each addition waits for the one before
 
 
-def _check(weights: np.ndarray, start: int, length: int) -> None:
+def _check(weights: np.ndarray, start: int | np.int64, length: int) -> None:
     if not 0 <= start <= len(weights) - length:
         raise IndexError("a block lies outside the weights")
 

@@ -28,7 +28,8 @@ def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronu
     >>> [(entry.word, entry.phones) for entry in read_pronunciations([";;; 0.7", "a  AH0", "a(2) EY1 # letter"])]
     [('a', ('AH0',)), ('a', ('EY1',))]
     """
-    lines, entries = read_lines(source), []
+    lines = read_lines(source)
+    entries: list[Pronunciation] = []
     has_tabs = any("\t" in text.strip() for text in lines.texts[:1000])
     for number, line in enumerate(lines.texts):
         text = (_COMMENT.sub("", line) if "#" in line or ";" in line else line).strip()

@@ -80,7 +80,11 @@ class MarginLearner(Learner):
 
     def start(self, game: arena.StructuredGame, rng: np.random.Generator) -> None:
         super().start(game, rng)
-        self.zeros, self.witness, self.widest = np.zeros(len(self.weights)), Witness(game.space), 0.0
+        self.zeros, self.witness, self.widest = (
+            np.zeros(len(self.weights)),
+            Witness(game.space, game.rounds),
+            0.0,
+        )
 
     def difference(self, x: Any, aim: Sparse, rival: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Δ(rival), and its squared norm, given the target's features."""

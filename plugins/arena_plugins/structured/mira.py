@@ -42,7 +42,8 @@ class Mira(DualLearner):
         for rival in self.space.n_best(self.weights, x, self.n):
             if len(rivals) < self.n and not np.array_equal(rival, prediction):
                 rivals.append(rival)
-        changes, losses = [], np.empty(len(rivals))
+        changes: list[tuple[np.ndarray, np.ndarray]] = []
+        losses = np.empty(len(rivals))
         for rank, rival in enumerate(rivals):
             margin = self.margin(x, gold, rival, floor)
             if margin > 0:

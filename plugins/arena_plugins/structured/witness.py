@@ -6,6 +6,7 @@ import arena
 from arena_plugins.structured.sparse import inner, starting_weights
 
 MOST_ENTRIES, MOST_CONSTRAINTS = 2**21, 2**16
+_ENTRIES_A_ROUND = 2**14
 
 
 @arena.compiled
@@ -17,9 +18,10 @@ class Witness:
     rounds of max (margin - u·Δ)₊.
     """
 
-    def __init__(self, space: arena.OutputSpace) -> None:
+    def __init__(self, space: arena.OutputSpace, rounds: int) -> None:
         self.origin, self.comparator = starting_weights(space), starting_weights(space)
-        self.indices, self.values = np.zeros(MOST_ENTRIES, np.int64), np.zeros(MOST_ENTRIES)
+        entries = min(MOST_ENTRIES, _ENTRIES_A_ROUND * rounds)
+        self.indices, self.values = np.zeros(entries, np.int64), np.zeros(entries)
         self.ends, self.rounds = np.zeros((2, MOST_CONSTRAINTS + 1), np.int64)
         self.margins = np.zeros(MOST_CONSTRAINTS)
         self.stored, self.is_full, self.last_round = 0, False, -1
@@ -33,7 +35,9 @@ class Witness:
         self.round_hinge += excess
         self.hinge += excess
         start = self.ends[self.stored]
-        self.is_full = self.is_full or self.stored == MOST_CONSTRAINTS or start + len(indices) > MOST_ENTRIES
+        self.is_full = (
+            self.is_full or self.stored == MOST_CONSTRAINTS or start + len(indices) > len(self.values)
+        )
         if not self.is_full:
             _store(self.indices, self.values, start, indices, values)
             self.margins[self.stored], self.rounds[self.stored] = margin, round

@@ -10,7 +10,7 @@ import heapq
 import numpy as np
 
 import arena
-from arena.numerics import max_plus, softmax, sum_product
+from arena.numerics import argmax, max_plus, softmax, sum_product
 
 _STEEPEST = 300.0  # links that differ by less can be exponentiated once, with no loss to underflow
 
@@ -101,33 +101,37 @@ def forward_backward(
     `scores` is overwritten with the probability of each label at each position.
     """
     length, width = scores.shape
-    slots, starts, is_steep = _share_links(weights, links, labels * width)
-    factors, pairs = np.zeros(len(starts) * labels * width), np.zeros(len(starts) * labels * width)
-    # P(label n at i | label p at i - 1) = factors[n, p] futures[i, n] / sums[i, p]
-    futures, sums = np.ones((length, labels)), np.empty((length, width))
-    later, reach, shifts, log_z = np.zeros(labels), np.empty(width), np.empty(labels), 0.0
+    size = labels * width
+    slots, starts, is_steep = _share_links(weights, links, size)
+    # P(label n at i | label p at i - 1) = factors[n, p] futures[n, i] / sums[i, p]. `turned` is factors[p, n].
+    factors, turned = np.zeros(len(starts) * size), np.zeros(len(starts) * size)
+    futures, sums = np.empty((labels, length)), np.zeros((length, width))
+    chances, reach, shifts, log_z = np.empty(labels), np.ones(width), np.empty(labels), 0.0
     for i in range(length - 1, 0, -1):
-        at = slots[i] * labels * width
-        if is_steep or i == length - 1 or slots[i] != slots[i + 1]:
+        if i == length - 1 or slots[i] != slots[i + 1]:
             for k in range(labels):
-                later[k] = scores[i, k] if is_steep else 0.0
-            _exponentiate(weights, links[i], later, width, factors, at, shifts)
+                chances[k] = scores[i, k] if is_steep else 0.0
+            _exponentiate(weights, links[i], chances, width, factors, turned, slots[i] * size, shifts)
         if is_steep:
-            later[:] = 1.0
+            chances[:] = 1.0
         else:
-            log_z += _normalise(scores, i, later)
-        sum_product(later, factors, at, reach)
+            log_z += _weigh(scores, i, reach, chances)
+        sum_product(chances, factors, slots[i] * size, reach)
         for k in range(labels):
-            futures[i, k], sums[i, k] = later[k], reach[k]
-            scores[i - 1, k] += np.log(reach[k]) + shifts[k]
+            futures[k, i], sums[i, k] = chances[k], reach[k]
+            scores[i - 1, k] += shifts[k]
     if length:
-        log_z += _normalise(scores, 0, later)
+        log_z += _weigh(scores, 0, reach, chances)
     for i in range(length):
         if i:
-            _flow(factors, slots[i] * labels * width, futures, sums, i, later, reach, pairs)
+            for k in range(labels):
+                sums[i, k] = chances[k] = chances[k] / sums[i, k]
+            sum_product(chances, turned, slots[i] * size, reach)
+            for k in range(labels):
+                chances[k] = reach[k] * futures[k, i]
         for k in range(width):
-            scores[i, k] = later[k] if k < labels else 0.0
-    return log_z, starts, pairs
+            scores[i, k] = chances[k] if k < labels else 0.0
+    return log_z, starts, _count_pairs(factors, slots, futures, sums)
 
 
 def _share_links(weights: np.ndarray, links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, bool]:
@@ -153,45 +157,46 @@ def _exponentiate(
     added: np.ndarray,
     width: int,
     out: np.ndarray,
+    turned: np.ndarray,
     at: int,
     shifts: np.ndarray,
 ) -> None:
     """out[n, p] = exp(M[n, p] + added[n] - shifts[p]), with the shifts that make each column sum to 1."""
-    column, shares = np.empty((1, len(added))), np.empty(len(added))
+    column = np.empty(len(added))
     for p in range(len(added)):
         for n in range(len(added)):
-            column[0, n] = weights[link + n * width + p] + added[n]
-        shifts[p] = _normalise(column, 0, shares)
+            column[n] = weights[link + n * width + p] + added[n]
+        top = argmax(column)
+        shifts[p] = column[top] - np.log(softmax(column, 1.0, column)[top])
         for n in range(len(added)):
-            out[at + n * width + p] = shares[n]
+            out[at + n * width + p] = turned[at + p * width + n] = column[n]
 
 
-def _normalise(scores: np.ndarray, row: int, out: np.ndarray) -> float:
-    """Write the softmax of a row to `out`, and return the logarithm of the sum of its exponentials."""
-    top = 0
+def _weigh(scores: np.ndarray, row: int, reach: np.ndarray, out: np.ndarray) -> float:
+    """Make `out` the distribution proportional to exp(scores[row]) × reach, and return ln of the divisor."""
     for k in range(len(out)):
         out[k] = scores[row, k]
-        top = k if out[k] > out[top] else top
-    return scores[row, top] - np.log(softmax(out, 1.0, out)[top])
+    top = argmax(out)
+    share, total = softmax(out, 1.0, out)[top], 0.0
+    for k in range(len(out)):
+        out[k] *= reach[k]
+        total += out[k]
+    for k in range(len(out)):
+        out[k] *= 1 / total
+    return scores[row, top] + np.log(total / share)
 
 
-def _flow(
-    factors: np.ndarray,
-    at: int,
-    futures: np.ndarray,
-    sums: np.ndarray,
-    i: int,
-    chances: np.ndarray,
-    scratch: np.ndarray,
-    pairs: np.ndarray,
-) -> None:
-    """Carry the chances of the labels on to position i, and count the pairs on the way."""
-    for p in range(len(chances)):
-        scratch[p] = chances[p] / sums[i, p]
-    for n in range(len(chances)):
-        total, row, future = 0.0, at + n * len(scratch), futures[i, n]
-        for p in range(len(chances) if future else 0):
-            flow = scratch[p] * factors[row + p] * future
-            pairs[row + p] += flow
-            total += flow
-        chances[n] = total
+def _count_pairs(
+    factors: np.ndarray, slots: np.ndarray, futures: np.ndarray, pasts: np.ndarray
+) -> np.ndarray:
+    """Turn each slot's factors[n, p] into its sum over positions i of futures[n, i] factors[n, p] pasts[i, p]."""
+    (labels, length), width = futures.shape, pasts.shape[1]
+    flat, row, first = pasts.ravel(), np.empty(width), 1
+    for end in range(2, length + 1):
+        if end == length or slots[end] != slots[first]:
+            for n in range(labels):
+                sum_product(futures[n, first:end], flat, first * width, row)
+                for p in range(labels):
+                    factors[(slots[first] * labels + n) * width + p] *= row[p]
+            first = end
+    return factors

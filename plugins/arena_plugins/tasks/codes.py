@@ -4,6 +4,7 @@ import itertools
 import unicodedata
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ def code(text: str) -> int:
     return zlib.crc32(text.encode(errors="surrogatepass"))
 
 
-def mix(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def mix(left: Any, right: Any) -> Any:
     """A code for the pair of two codes, both np.uint64. Products wrap around."""
     product = (left ^ right) * _ODD
     return product ^ (product >> np.uint64(29))
@@ -66,4 +67,4 @@ class Tokens:
 
 def table_size(features: int) -> int:
     """A length, a power of 2, for the weights of about so many hashed features."""
-    return 1 << min(max(features.bit_length(), 12), 24)
+    return 1 << min(max(features.bit_length(), 8), 24)

@@ -191,7 +191,7 @@ class LetterToPhoneme(PackedTask):
         )
         return PhoneSpace(
             labels=logs.shape[1],
-            dimension=table_size(max(200 * sum(map(len, words)), 2**14)),
+            dimension=table_size(max(200 * sum(map(len, words)), 4 * padded(logs.shape[1]) ** 2)),
             alphabet=alphabet,
             phones=phones,
             chunks=np.ascontiguousarray(chunks),

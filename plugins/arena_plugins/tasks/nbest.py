@@ -44,7 +44,7 @@ class ListSpace(arena.OutputSpace):
         return x[0], x[1][y[0]]
 
     def best(self, weights: np.ndarray, x: Any) -> np.ndarray:
-        return self.scores(weights, x).argmax(keepdims=True)
+        return self.scores(weights, x).argmax(axis=0, keepdims=True)
 
     def n_best(self, weights: np.ndarray, x: Any, count: int) -> list[np.ndarray]:
         return list(np.argsort(-self.scores(weights, x), kind="stable")[:count, None])
@@ -58,7 +58,7 @@ class ListSpace(arena.OutputSpace):
 
     def target(self, weights: np.ndarray, x: Any, gold: np.ndarray) -> np.ndarray:
         """The oracle; of several, the one that scores best."""
-        return np.where(gold == 0, self.scores(weights, x), -np.inf).argmax(keepdims=True)
+        return np.where(gold == 0, self.scores(weights, x), -np.inf).argmax(axis=0, keepdims=True)
 
     def is_output(self, x: Any, y: np.ndarray) -> bool:
         return is_sequence(y, 1, len(x[1]))

@@ -89,11 +89,13 @@ class PhraseSpace(arena.OutputSpace):
         """Viterbi from the right gives each phrase's best way on. Every other path takes detours from those."""
         lattice = self.lattice(x)
         futures, final = lattice.dense @ weights[:_DENSE] + weights[lattice.own], len(lattice.texts) - 1
-        ends, lasts, ways = (
+        ends, lasts = (
             np.append(lattice.ends[:-1], 0),
             lattice.lasts,
-            {},
         )  # the end's phrase stands for the start too
+        ways: dict[
+            int, tuple[np.ndarray, np.ndarray]
+        ] = {}  # the phrases after each, best first, and their gaps
         futures[final] = 0.0
         for position in range(len(x), -1, -1):
             before, after = (

@@ -43,7 +43,7 @@ def phrase_table(
         sorted(pairs, key=lambda pair: (-counts[pair], -sum(weights[pair]))) for pairs in options.values()
     )
     kept = [pair for pairs in ranked for pair in pairs[:OPTIONS]]
-    rows = [
+    measures = [
         [
             *(math.log(counts[pair] / totals[side][pair[side]]) for side in (0, 1)),
             *weights[pair],
@@ -51,7 +51,7 @@ def phrase_table(
         ]
         for pair in kept
     ]
-    return kept, np.array(rows).reshape(len(kept), 5)
+    return kept, np.array(measures).reshape(len(kept), 5)
 
 
 def _boxes(links: np.ndarray) -> Iterator[tuple[slice, slice]]:
