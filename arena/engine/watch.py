@@ -81,11 +81,11 @@ class Watch:
 
     def _judge(self, values: np.ndarray, bounds: np.ndarray, t: np.ndarray) -> None:
         lesser, greater = (bounds, values) if self.guarantee.lower else (values, bounds)
-        is_positive = greater.min() > 0
+        is_positive = greater.min() > _TOLERANCE  # a share of a bound that is all rounding says nothing
         share = (
             (lesser / greater).max()
             if is_positive
-            else np.where(greater > 0, lesser / greater, -np.inf).max()
+            else np.where(greater > _TOLERANCE, lesser / greater, -np.inf).max()
         )
         self.used = np.fmax(self.used, share)
         if (is_positive and share <= 1) or self.bad_round is not None:

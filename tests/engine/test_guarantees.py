@@ -131,3 +131,12 @@ def test_p_values_agree_with_scipy():
     )
     count = judge([Verdict("x", "undecided", value, 2.0, holds="probability", delta=0.1) for value in values])
     assert count["p_value"] == pytest.approx(stats.binomtest(sum(values > 2), 40, 0.1, "greater").pvalue)
+
+
+def test_a_bound_within_rounding_of_zero_has_no_share():
+    class Rounded(arena.players["uniform"]):
+        def guarantees(self, game):
+            return [arena.Guarantee("noise", lambda history: (3e-16, 1e-16))]
+
+    (verdict,) = arena.play(Rounded(), "flip-flop", rounds=3).guarantees
+    assert (verdict.status, verdict.used) == ("held", None)
