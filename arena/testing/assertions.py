@@ -166,7 +166,7 @@ def _let_hypothesis_try(examination: Examination, seed: int) -> None:
     lineup, hunt, purse = examination.lineup, examination.hunt, Purse(examination.budget / 10)
     for board, trial in boards_for(lineup, lineup.subjects[0])[:1]:
         size = lineup.chosen.get("actions", st.integers(1, 6)), examination.rounds or st.integers(1, 100)
-        tables = strategies.loss_sequences(*size)
+        tables: st.SearchStrategy[Any] = strategies.loss_sequences(*size)
         if lineup.kind == "prediction":
             tables = strategies.advice(*size, labels=board.is_discrete)
 

@@ -61,17 +61,20 @@ class _Suspect:
     price: float = 1.0
 
     @property
+    def sides(self) -> np.ndarray:
+        return np.array([(verdict.value, verdict.bound) for verdict in self.verdicts], float)
+
+    @property
     def floor(self) -> float:
         """A round moves a regret by at most the range of the losses, and a mistake count by 1."""
         if (delta := self.verdicts[0].delta) is not None:
             return delta
-        bounds = np.abs([verdict.bound for verdict in self.verdicts])
-        values = np.abs([verdict.value for verdict in self.verdicts])
+        values, bounds = np.abs(self.sides).T
         return float(max(self.trial.rounds * self.scale, values.max()) + bounds.max() + 3 * np.ptp(bounds))
 
     @property
     def means(self) -> Verdict:
-        value, bound = np.mean([(verdict.value, verdict.bound) for verdict in self.verdicts], axis=0).tolist()
+        value, bound = self.sides.mean(axis=0).tolist()
         return attrs.evolve(self.verdicts[0], value=value, bound=bound)
 
     @property

@@ -121,6 +121,8 @@ class Examination:
                     self.findings[manner.name] = Finding(
                         manner.name, "failed", str(fault), where, manner.mend
                     )
+                    if manner.name == "same seed, same play":
+                        break  # the other checks compare matches, and would fail for this reason alone
         self._close("legal moves")
         if self._is_over():
             return
@@ -219,7 +221,7 @@ class Examination:
                 detail += (
                     f"; closest {'approach' if verdict.holds == 'always' else 'mean'} {approach.share:.1%}"
                 )
-            found = Finding(verdict.name, "passed", detail, approach.trial and str(approach.trial))
+            found = Finding(verdict.name, "passed", detail, str(approach.trial) if approach.trial else None)
         share = approach.share if approach.share is not None and math.isfinite(approach.share) else None
         return attrs.evolve(found, statement=verdict.statement, holds=verdict.holds, share=share)
 

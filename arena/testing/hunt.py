@@ -90,7 +90,7 @@ def final_share(verdict: Verdict) -> float | None:
     if verdict.value is None or verdict.bound is None:
         return None
     lesser, greater = (verdict.bound, verdict.value) if verdict.lower else (verdict.value, verdict.bound)
-    return lesser / greater if greater > 0 else float(lesser > greater) * 2
+    return lesser / greater if greater > 1e-9 else 2.0 * (lesser > greater + 1e-9)
 
 
 class Hunt:

@@ -65,7 +65,8 @@ def variants(role: str, plugin: Any, parameters: Settings | None, folder: Path) 
     if parameters or isinstance(plugin, Plugin):
         return [Entrant.of(role, plugin, parameters)]
     maker = registry.load(role, plugin) if isinstance(plugin, str) else plugin
-    entrants, given, refusals = [], [], []
+    entrants, refusals = [], []
+    given: list[Settings] = []
 
     def enter(values: Settings) -> None:
         if not any(repr(dict(values)) == repr(earlier) for earlier in given):
@@ -181,7 +182,7 @@ class Lineup:
         except InputError as error:
             self.refusals.append(str(error))
             return None
-        presumed = self.trials.presumed
+        presumed = self.trials.presumed or ""
         if presumed in settings and implied.get(presumed, settings[presumed]) != settings[presumed]:
             return None
         stock = {key: value for key, value in settings.items() if key not in implied}

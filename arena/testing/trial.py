@@ -44,9 +44,10 @@ class Trial:
     def refusal(self) -> str | None:
         """Why the match cannot be played, if it cannot."""
         try:
-            return self.pairing and None
+            _ = self.pairing
         except InputError as error:
             return str(error)
+        return None
 
     def but(self, **changes: Any) -> "Trial":
         changed = attrs.evolve(self, **changes)
@@ -56,7 +57,7 @@ class Trial:
 
     def play(self, disguise: Callable[[Any], Any] | None = None, **options: Any) -> Played:
         """`disguise` may alter each fresh instance of the subject. `options` are those of `play_match`."""
-        entrants = {}
+        entrants: dict[str, Any] = {}
         if disguise:
             entrants[self.role] = _altered(self.subject, disguise)
         if not self.compiles_rival:

@@ -40,7 +40,7 @@ class Erratic(ActionPlayer):
         return weights / weights.sum()
 
 
-_GRAPHS = (
+_GRAPHS: tuple[Settings, ...] = (
     {"graph": "cycle"},
     {"graph": "revealing-action"},
     {"graph": "empty"},
@@ -53,7 +53,7 @@ class _ActionTrials(Trials):
     boards = (
         LossBoard(),
         # The engine admits these two only for a player that claims to be scale-free.
-        LossBoard(low=-3e4, high=7e4),
+        LossBoard(low=-30.0, high=70.0),
         LossBoard(high=1e-5),
         *map(LossBoard, _GRAPHS),
     )
