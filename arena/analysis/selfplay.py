@@ -49,7 +49,7 @@ def print_selfplay(play: SelfPlay, console: "Console") -> None:
 def _mix(seat: Seat) -> str:
     """The likeliest actions, in their own order."""
     chosen = sorted((-seat.strategy).argsort(kind="stable")[:_MOST_SHOWN_ACTIONS])
-    shares = [f"{shortened(seat.actions[i], 20)}: {seat.strategy[i]:.3f}" for i in chosen]
+    shares = [f"{shortened(seat.actions[i], 20)}={seat.strategy[i]:.3f}" for i in chosen]
     return ", ".join(shares + ["..."] * (len(chosen) < len(seat.actions)))
 
 

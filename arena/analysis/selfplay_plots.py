@@ -51,7 +51,7 @@ def gap_chart(play: SelfPlay) -> Chart:
     left.set(xlabel="round", ylabel="gap, where it is not zero")
     right.set(xlabel="round", ylabel="regret")
     draw(left, gaps, colours, ("log", "log"))
-    draw(right, regrets, colours, ("linear", "linear"))
+    draw(right, regrets, colours, ("log", "linear"))
     return Chart("gaps", "Gaps to equilibrium", "", figure)
 
 
@@ -92,6 +92,6 @@ def _polygon(ax: Axes, seat: Seat) -> np.ndarray:
         side = "left" if x > 0.1 else "right" if x < -0.1 else "center"
         ax.text(1.08 * x, 1.08 * y, plain(name, 14), ha=side, va="center", color=INK)
     ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.08)
+    ax.margins(0.13)
     ax.set_axis_off()
     return corners

@@ -15,6 +15,7 @@ _FIRST_METRICS = (
     "duality_gap",
     "correlated_gap",
     "coarse_correlated_gap",
+    "distance",
     "test_",
     "error_rate",
     "rmse",

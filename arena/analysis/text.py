@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "±": r"$\pm$", "−": "$-$"}
     | {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split(), strict=True)}
 )
-_WORDS = {"rmse": "RMSE", "uas": "UAS", "aer": "AER", "bleu": "BLEU", "f1": "F1"}
+_WORDS = {"nash": "Nash", "rmse": "RMSE", "uas": "UAS", "aer": "AER", "bleu": "BLEU", "f1": "F1"}
 
 
 def visible(text: str) -> str:

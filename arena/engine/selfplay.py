@@ -263,7 +263,7 @@ class _Sitting:
             [watch.verdict() for watch, _ in self.watches[number]],
             self.plugins[number],
             place.trail,
-            np.arange(1, self.rounds + 1, place.gap),
+            place.trail_rounds,
         )
 
     def _metrics(self) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """A game's matrix in a table, with or without labels on its rows and columns."""
 
+import logging
 import re
 
 import attrs
@@ -23,7 +24,7 @@ class Matrix:
 
 
 def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
-    """Every cell must be a number or a fraction. Only the first row and the first column may be labels.
+    """Every cell must be a number or a fraction. The first row and the first column may be labels.
 
     >>> matrix = read_matrix({"": ["up", "down"], "left": ["1/4", "1"], "right": [0, 2]})
     >>> matrix.values.tolist(), matrix.rows, matrix.columns
@@ -36,8 +37,16 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
     used = [c for c in range(len(table.columns)) if table.headings[c] or any(table.texts(c))]
     labelling = list(table.index) or [c for c in used[:1] if _labels_rows(table, c)]
     used = [column for column in used if column not in labelling]
+    remarks = [column for column in used if _is_remark(table, column)]
+    used = [column for column in used if column not in remarks]
     if not used or not len(table):
         raise InputError(f"{table.source}: holds no numbers")
+    for column in remarks:
+        message = (
+            f"{table.source}: column {table.names[column]!r} holds words, so it is no part of the matrix"
+        )
+        logging.getLogger("arena").warning(message)
+    labelling += remarks
     values = np.column_stack([_numbers(table, column) for column in used])
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]
@@ -58,14 +67,28 @@ def _has_header(table: Table) -> bool:
     if len(table) < 2 or not others or not all(table.texts(0)[1:]):
         return False
     is_counted = others in ([str(first + i) for i in range(len(others))] for first in (0, 1))
-    return not corner or (is_counted and bool(re.search(r"[^\d\s] *[/\\]", corner)))
+    if corner:
+        return is_counted and bool(re.search(r"[^\d\s] *[/\\]", corner))
+    if (is_counted and len(others) > 1) or _are_words(table.texts(0)[1:]):
+        return True
+    raise InputError(
+        f"{table.place(0, 0)}: is blank; fill it in or, if the first row and column are labels, set header = true"
+    )
+
+
+def _are_words(cells: list[str]) -> bool:
+    return all(kind(cell) in ("word", "date") and not _is_fraction(cell) for cell in cells)
 
 
 def _labels_rows(table: Table, column: int) -> bool:
-    heading, cells = table.headings[column], table.texts(column)
-    if any(table.headings) and re.fullmatch(r"|Unnamed: 0|\D*[/\\]\D*", heading):
-        return True
-    return all(kind(cell) in ("word", "date") and not _is_fraction(cell) for cell in cells)
+    is_corner = any(table.headings) and re.fullmatch(r"|Unnamed: 0|\D*[/\\]\D*", table.headings[column])
+    return bool(is_corner) or _are_words(table.texts(column))
+
+
+def _is_remark(table: Table, column: int) -> bool:
+    """Whether a column has a heading, and beneath it only prose and blanks."""
+    cells = list(filter(None, table.texts(column))) if table.is_text(column) else []
+    return bool(table.headings[column] and cells) and _are_words(cells) and all(c[0].isalpha() for c in cells)
 
 
 def _numbers(table: Table, column: int) -> np.ndarray:

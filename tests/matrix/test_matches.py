@@ -67,9 +67,9 @@ def test_degenerate_matrices_play_with_the_right_value(matrix, value):
         assert [verdict.status for verdict in match.guarantees] == ["held", "held"]
 
 
-@pytest.mark.parametrize("shape", [(3, 40), (40, 3), (25, 25)])
+@pytest.mark.parametrize("shape", [(3, 40), (40, 3), (25, 25), (6, 3000), (3000, 6)])
 def test_the_solution_is_a_saddle_point(shape):
-    matrix = np.random.default_rng(2).integers(-3, 4, shape) * 1e6
+    matrix = np.random.default_rng(2).integers(-30, 40, shape) * 1e5
     value, row, column = equilibria.solve(matrix)
     assert ((row @ matrix).max(), (matrix @ column).min()) == pytest.approx((value, value), abs=1e-3)
 

@@ -17,7 +17,7 @@ from arena.machine.runner import Callee
 from arena.numerics import dot
 
 MOST_TRAILED_ACTIONS = 12
-_TRAIL_POINTS = 2000
+_FIRST_TRAILED, _EVENLY_TRAILED = 500, 2000
 
 
 def seat_for(player: ActionPlayer, game: ActionGame) -> ActionSeat:
@@ -30,7 +30,7 @@ def seat_for(player: ActionPlayer, game: ActionGame) -> ActionSeat:
 class Place:
     """One seat's side of the rules. `others` is the distribution over the other seats' profiles.
 
-    `trail` keeps its strategy in every `gap`-th round, for plots, if it has few actions.
+    `trail` keeps its strategy in `trail_rounds`, for plots, if it has few actions.
     """
 
     def __init__(
@@ -43,10 +43,10 @@ class Place:
         self.ledger, self.tracer = Ledger(game.actions, rows, None, vectors), Tracer(seat, rows)
         self.others, self.losses = np.zeros(len(losses)), np.zeros(game.actions)
         self.actions = np.empty(rows, np.int32)
-        self.gap, self.wait, self.trailed = -(-game.rounds // _TRAIL_POINTS), 0, 0
-        self.trail = np.zeros(
-            (-(-game.rounds // self.gap), game.actions * (game.actions <= MOST_TRAILED_ACTIONS))
-        )
+        evenly = np.linspace(1, game.rounds, _EVENLY_TRAILED).round().astype(np.int64)
+        self.trail_rounds = np.union1d(np.arange(1, min(game.rounds, _FIRST_TRAILED) + 1), evenly)
+        self.trail = np.zeros((len(self.trail_rounds), game.actions * (game.actions <= MOST_TRAILED_ACTIONS)))
+        self.trailed = 0
 
     def meet(self, strategy: np.ndarray, profiles: int) -> int:
         """Extend the first `profiles` entries of `others` by one more seat, and return their new number."""
@@ -56,17 +56,16 @@ class Place:
                 block[action] = chance * strategy[action]
         return profiles * len(strategy)
 
-    def settle(self, row: int) -> None:
+    def settle(self, row: int, round: int) -> None:
         strategy, losses = self.chooser.strategy, self.losses
         self.mixer.mix(0, self.others, losses)
         self.chooser.teach(losses)
         self.ledger.enter(row, strategy, losses, losses[self.actions[row]], dot(strategy, losses))
         self.tracer.keep(row)
-        if not self.wait:
+        if round == self.trail_rounds[self.trailed]:
             for action in range(self.trail.shape[1]):
                 self.trail[self.trailed, action] = strategy[action]
-            self.wait, self.trailed = self.gap, self.trailed + 1
-        self.wait -= 1
+            self.trailed += 1
 
     def history(self, rounds: int) -> ExpertHistory:
         return ExpertHistory(
@@ -108,7 +107,7 @@ class Circle:
                 self.turn = turn
                 if len(places) != 2:
                     self.gather(turn)
-                places[turn].settle(row)
+                places[turn].settle(row, self.round)
             self.joint.enter(places[-1].others, places[-1].chooser.strategy)
 
     def gather(self, turn: int) -> None:

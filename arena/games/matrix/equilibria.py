@@ -8,6 +8,7 @@ import numpy as np
 GAPS = ("duality_gap", "nash_gap", "correlated_gap", "coarse_correlated_gap")
 MOST_SOLVED_ENTRIES = 1_000_000
 _KEPT_SOLUTIONS = 2**14
+_FEWEST_ROWS = 200
 _BLOCK_CELLS = 2**22
 
 
@@ -36,11 +37,25 @@ def solve(losses: np.ndarray) -> Solution:
         unit = (losses - losses.min()) / (np.ptp(losses) or 1)  # the solver's tolerances are absolute
         row, column = _optimal(unit) if losses.shape[1] <= losses.shape[0] else _optimal(1 - unit.T)[::-1]
         row.flags.writeable = column.flags.writeable = False
-        _solutions[key] = Solution(float(row @ losses @ column) + 0.0, row, column)
+        value = float((_product(row, losses) * column).sum())
+        _solutions[key] = Solution(0.0 if abs(value) < 1e-15 * np.ptp(losses) else value + 0.0, row, column)
     return _solutions[key]
 
 
 def _optimal(losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Few rows of a tall matrix matter. Solve for some, and add the best replies until no other does better."""
+    batch = max(_FEWEST_ROWS, 2 * losses.shape[1])
+    kept = np.sort(losses.max(axis=1).argsort(kind="stable")[:batch])
+    while True:
+        mix, column = _programme(losses[kept])
+        replies = _product(column, losses.T)
+        better = np.flatnonzero(replies < replies[kept].min() - 1e-12)
+        if not len(better):
+            return np.bincount(kept, mix, len(losses)), column
+        kept = np.union1d(kept, better[replies[better].argsort(kind="stable")[:batch]])
+
+
+def _programme(losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With A > 0, maximise Σx subject to Aᵀx ≤ 1. Then p ∝ x, and q is proportional to the dual solution."""
     from scipy.optimize import linprog
 
