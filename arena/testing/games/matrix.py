@@ -21,7 +21,10 @@ def fitted(stock: Settings, chosen: Settings, opponent: Opponent) -> Settings | 
     actions = keys.get("actions", 3)
     first, second = np.random.default_rng(0).normal(3, 5, (2, actions, _COLUMNS)).round(2)
     if form == "vectors":  # of regrets, for which the negative orthant is approachable
-        return keys | {"vectors": first[:, :, None] - first.T, "target": {"high": [0] * actions}}
+        return keys | {
+            "vectors": (first[:, :, None] - first.T).round(2).tolist(),
+            "target": {"high": [0] * actions},
+        }
     if form == "changing":
-        return keys | {"matrix": [first, second], "period": 7}
-    return keys | {"matrix": first} | ({"opponent_matrix": second} if form else {})
+        return keys | {"matrix": [first.tolist(), second.tolist()], "period": 7}
+    return keys | {"matrix": first.tolist()} | ({"opponent_matrix": second.tolist()} if form else {})
