@@ -49,7 +49,14 @@ def test_nodes_are_actions_by_number_or_else_by_order():
 
 @pytest.mark.parametrize(
     "text",
-    ["0,1\n2,1\n", "from,to\n0,1\n\n2,1", "\ufeffFROM;TO\r\n0;1\r\n2;1\r\n", "0\t1\n2\t1\n", "0 1\n2 1\n"],
+    [
+        "0,1\n2,1\n",
+        "Target,Source,Note\n1,0,a\n1,2,b\n",
+        "from,to\n0,1\n\n2,1",
+        "\ufeffFROM;TO\r\n0;1\r\n2;1\r\n",
+        "0\t1\n2\t1\n",
+        "0 1\n2 1\n",
+    ],
 )
 def test_an_edge_list_in_a_file(text, tmp_path):
     (file := tmp_path / "edges.csv").write_bytes(text.encode())

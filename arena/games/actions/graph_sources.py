@@ -16,6 +16,7 @@ from arena.parameters import convert_all
 _FORMS = (
     "a family's name, a list of pairs, a file of pairs, a networkx graph, or a table with `family` or `edges`"
 )
+_HEADINGS = (("from", "to"), ("source", "target"), ("src", "dst"))
 
 
 def _check_count(edges: float) -> None:
@@ -144,9 +145,13 @@ def _read(path: Path) -> tuple[np.ndarray, Callable[[int], str]]:
     from arena.readers import read_table
 
     table = read_table(path)
-    if len(table.columns) != 2:
-        raise InputError(f"{table.source}: an edge list has two columns, and this has {len(table.columns)}")
-    return np.column_stack([table.numbers(0), table.numbers(1)]), table.place
+    ends: tuple[Any, ...] = next((names for names in _HEADINGS if all(map(table.matches, names))), ())
+    if not ends and len(table.columns) != 2:
+        raise InputError(
+            f"{table.source}: an edge list needs two columns, or the headings `from` and `to`; "
+            f"this has {len(table.columns)} column(s)"
+        )
+    return np.column_stack([table.numbers(end) for end in ends or (0, 1)]), table.place
 
 
 def _listed(edges: Any) -> tuple[np.ndarray, Callable[[int], str]]:

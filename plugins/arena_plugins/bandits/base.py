@@ -1,5 +1,6 @@
 """What the learners of this family share."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -28,18 +29,19 @@ class ExponentialBandit(Learner):
     weights: np.ndarray = attrs.field(init=False, repr=False)
     estimated_loss: float = attrs.field(init=False, repr=False)  # Σ q·ℓ̃
     second_moment: float = attrs.field(init=False, repr=False)  # Σ q·ℓ̃²
+    log_items: float = attrs.field(init=False, repr=False)
     horizon: int = attrs.field(init=False, repr=False)
     traced: np.ndarray = attrs.field(init=False, repr=False)
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)
         self.weights, self.traced, self.horizon = self.strategy, np.zeros(2), game.rounds
-        self.estimated_loss = self.second_moment = 0.0
+        self.estimated_loss, self.second_moment, self.log_items = 0.0, 0.0, math.log(game.actions)
         self.rate = float(self.eta or self.tuned_rate(game.actions))
 
     def tuned_rate(self, variance: float) -> float:
         """The η that minimises ln n/η + η `variance` T/2. One item counts as two, or η would be 0."""
-        return math.sqrt(2 * math.log(max(len(self.total), 2)) / (variance * self.horizon))
+        return math.sqrt(2 * max(self.log_items, math.log(2)) / (variance * self.horizon))
 
     def act(self, context: arena.Context) -> np.ndarray:
         return keep_to_awake(softmax(self.total, -self.rate, self.strategy), context.awake)
@@ -52,7 +54,7 @@ class ExponentialBandit(Learner):
     def trace(self) -> np.ndarray:
         """Both sides of the inequality that exponential weights obey on any estimates that are not negative."""
         self.traced[0] = self.estimated_loss - self.total[argmin(self.total)]
-        self.traced[1] = math.log(len(self.total)) / self.rate + self.rate / 2 * self.second_moment
+        self.traced[1] = self.log_items / self.rate + self.rate / 2 * self.second_moment
         return self.traced
 
     def guarantees(self, game: Game) -> list[arena.Guarantee]:
@@ -107,6 +109,9 @@ def in_expectation(
         # Linearised losses depend on the player's own forecast.
         is_linearised = history.game.kind != "actions" and (player.gradient or history.game.gradient)
         return history.facts.get("oblivious", False) and not is_linearised
+
+    # Both checks want it for the same stretch.
+    bound = functools.lru_cache(maxsize=1)(bound)
 
     def expected(history: arena.ExpertHistory) -> tuple[np.ndarray, np.ndarray]:
         return history.policy_regrets.max(axis=1) if against_policies else history.regret, bound(history)

@@ -1,3 +1,5 @@
+import math
+
 import attrs
 import numpy as np
 
@@ -37,7 +39,7 @@ class Exp4(ExponentialBandit):
     def meet_policies(self, count: int) -> None:
         """Only the first context tells how many there are."""
         self.total, self.weights = np.zeros(count), np.zeros(count)
-        self.advice = np.zeros(count * len(self.strategy))
+        self.advice, self.log_items = np.zeros(count * len(self.strategy)), math.log(count)
         if self.is_tuned:
             self.rate = self.tuned_rate(len(self.strategy))
 
