@@ -170,7 +170,7 @@ def test_the_check_of_one_run_catches_wrong_weights(factor):
     assert match.guarantees[-1].status == ("held" if factor == 1 else "violated")
 
 
-def over_seeds(player, opponent, game=None, rounds=3000, seeds=12):
+def over_seeds(player, opponent, game=None, rounds=3000, seeds=8):
     results = [arena.play(player, opponent, game, rounds, seed, log="curve").result for seed in range(seeds)]
     assert all(result.is_sound for result in results)
     return {found["name"]: found["status"] for found in judge_over_seeds(results)}

@@ -8,6 +8,7 @@ import networkx as nx
 import pytest
 
 import arena
+from arena.tournament.fingerprint import Fingerprint
 
 
 def graph_of(given, **settings):
@@ -119,16 +120,7 @@ def test_a_large_sparse_graph_takes_little_memory():
     assert peak < 50e6  # a matrix would take 10 GB
 
 
-def test_a_run_tells_graphs_apart(tmp_path):
-    def run(graph):
-        entrants = {"players": [{"plugin": "exp3-set"}], "opponents": [{"plugin": "bernoulli"}]}
-        return arena.run(
-            {"rounds": 50, "game": {"graph": graph}, **entrants}, out=tmp_path, workers=1
-        ).results[0]
-
-    results = [run(graph) for graph in (nx.path_graph(5), nx.path_graph(5), nx.star_graph(4))]
-    assert [(each.reused, each.metrics["independence_number"]) for each in results] == [
-        (False, 3),
-        (True, 3),
-        (False, 4),
-    ]
+def test_a_run_knows_a_graph_by_its_edges():
+    path, again, star = (graph_of(graph) for graph in (nx.path_graph(5), nx.path_graph(5), nx.star_graph(4)))
+    assert (path.independence_number, star.independence_number) == (3, 4)  # now cached, unlike in `again`
+    assert Fingerprint(path).whole == Fingerprint(again).whole != Fingerprint(star).whole
