@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 import arena
-from arena.tournament.fingerprint import Fingerprint
+from arena.tournament.identity import Fingerprint
 
 
 def graph_of(given, **settings):
