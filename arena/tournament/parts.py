@@ -1,5 +1,6 @@
 """Writes a part: consecutive matches, as one Parquet file of their rows and one of their results."""
 
+import functools
 import json
 import time
 import uuid
@@ -24,7 +25,7 @@ MATCH_COLUMNS = {
     "game": "string",
 }
 GROUP_BYTES = 2**22  # of rows held before they are written
-_MOST_CURVE_ROWS = 2**17
+_MOST_CURVE_ROWS, _LONG_PIECE = 2**17, 2**13
 
 
 @attrs.frozen
@@ -69,10 +70,10 @@ def open_log(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         path,
         schema,
         compression="zstd",
-        compression_level=1,
+        compression_level=-1,  # on these columns as small as level 1, and quicker
         use_dictionary=[name for name in MATCH_COLUMNS if name not in encodings],
         column_encoding=encodings,
-        write_statistics=["player", "opponent", "seed", "round"],
+        write_statistics=["player", "round"],
         write_batch_size=2**14,
         store_schema=False,
     )
@@ -81,7 +82,8 @@ def open_log(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 def _column(name: str, kind: pa.DataType, pieces: list[Rows]) -> pa.Array:
     """One column of consecutive pieces. Where a piece lacks it, and for NaN, it is null."""
     if all(name in rows and rows[name].ndim == 1 for rows in pieces):
-        return pa.array(np.concatenate([rows[name] for rows in pieces]), kind, from_pandas=True)
+        values = np.concatenate([rows[name] for rows in pieces]) if len(pieces) > 1 else pieces[0][name]
+        return pa.array(values, kind, from_pandas=values.dtype.kind == "f" and bool(np.isnan(values).any()))
     if len(pieces) > 1:
         return pa.concat_arrays([_column(name, kind, [rows]) for rows in pieces])
     if name not in pieces[0]:
@@ -89,6 +91,45 @@ def _column(name: str, kind: pa.DataType, pieces: list[Rows]) -> pa.Array:
     vectors = pieces[0][name]
     offsets = np.arange(len(vectors) + 1, dtype=np.int32) * vectors.shape[1]
     return pa.ListArray.from_arrays(offsets, pa.array(vectors.ravel(), pa.float64(), from_pandas=True))
+
+
+def _as_written(field: pa.Field) -> pa.Field:
+    """Text is cheapest to write as a dictionary, and any column if it cannot be null."""
+    if field.name in MATCH_COLUMNS and field.type == pa.string():
+        field = field.with_type(pa.dictionary(pa.int32(), pa.string()))
+    return field.with_nullable(field.name not in (*MATCH_COLUMNS, "round"))
+
+
+@functools.lru_cache(maxsize=32)
+def _constant(value: str | int, count: int) -> pa.Array:
+    if isinstance(value, str):
+        return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), [value])
+    return pa.array(np.full(count, value))
+
+
+def _table(schema: pa.Schema, held: list[tuple[Heading, Rows]]) -> pa.Table:
+    """Long pieces are written from where they lie. Short ones are joined first, since each call costs."""
+    pieces = [rows for _, rows in held]
+    lengths = [len(rows["round"]) for rows in pieces]
+    if (
+        len(held) > 1
+        and len(held) * _LONG_PIECE < sum(lengths)
+        and len({heading for heading, _ in held}) == 1
+    ):
+        return pa.concat_tables(_table(schema, [piece]) for piece in held)
+
+    def column(field: pa.Field) -> pa.Array:
+        if field.name not in MATCH_COLUMNS:
+            return _column(field.name, field.type, pieces)
+        values = [getattr(heading, field.name) for heading, _ in held]
+        if len(held) == 1:
+            return _constant(values[0], lengths[0])
+        if field.type == pa.int64():
+            return pa.array(np.repeat(values, lengths))
+        coded = pa.array(values).dictionary_encode()
+        return pa.DictionaryArray.from_arrays(np.repeat(coded.indices, lengths), coded.dictionary, safe=False)
+
+    return pa.Table.from_arrays(list(map(column, schema)), schema=schema)
 
 
 class Part:
@@ -102,12 +143,7 @@ class Part:
         self._curves: list[Rows] = []
         self._pieces: list[tuple[Heading, Rows]] = []
         self._held = self._curve_rows = 0
-        self._schema = pa.schema(
-            field.with_type(pa.dictionary(pa.int32(), pa.string()))
-            if field.name in MATCH_COLUMNS and field.type == pa.string()
-            else field
-            for field in layout.log_schema()
-        )
+        self._schema = pa.schema(map(_as_written, layout.log_schema()))
         self._writer = open_log(self.folder / ROUNDS_FILE, self._schema)
         self._thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
@@ -149,21 +185,7 @@ class Part:
         self._pieces, self._held = [], 0
 
     def _write(self, held: list[tuple[Heading, Rows]]) -> None:
-        pieces = [rows for _, rows in held]
-        lengths = [len(rows["round"]) for rows in pieces]
-
-        def column(field: pa.Field) -> pa.Array:
-            if field.name not in MATCH_COLUMNS:
-                return _column(field.name, field.type, pieces)
-            values = [getattr(heading, field.name) for heading, _ in held]
-            if field.type == pa.int64():
-                return pa.array(np.repeat(values, lengths))
-            coded = pa.array(values).dictionary_encode()
-            return pa.DictionaryArray.from_arrays(
-                np.repeat(coded.indices, lengths), coded.dictionary, safe=False
-            )
-
-        self._writer.write_table(pa.Table.from_arrays(list(map(column, self._schema)), schema=self._schema))
+        self._writer.write_table(_table(self._schema, held))
 
     def finish(self) -> None:
         if self._pieces:

@@ -133,7 +133,8 @@ class Run:
         """One match's stored rows."""
         if not ((place := self._place(result)) and place.rows):
             return self._layout.log_schema().empty_table()
-        return pa.concat_tables(rows_of(self._store.file("rounds", place.part), place.start, place.rows))
+        pieces = rows_of(self._store.file("rounds", place.part), place.start, place.rows)
+        return pa.concat_tables(pieces).cast(self._layout.log_schema())
 
     def replay(
         self, result: Result, log: Level = "curve", sink: Callable[[Rows], None] | None = None
