@@ -1,5 +1,6 @@
 """`arena run`: play a scenario."""
 
+import importlib
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,7 +43,9 @@ def command(
     out = out or Path("runs", str(read.name))
     try:
         with rounds_bar(animated=not no_compile) as progress:
-            run = play_scenario(read, out, Options(workers, scheduler, not no_compile, fresh, progress))
+            meanwhile = None if no_report else _load_report
+            options = Options(workers, scheduler, not no_compile, fresh, progress, meanwhile=meanwhile)
+            run = play_scenario(read, out, options)
     except KeyboardInterrupt:
         output.say("interrupted; finished matches are kept, and the same command resumes")
         raise typer.Exit(130) from None
@@ -52,6 +55,12 @@ def command(
 
         output.say(f"report: {out / write_report(run).name}")
     raise typer.Exit(0 if run.is_sound else 1)
+
+
+def _load_report() -> None:
+    """Matplotlib loads here while Numba loads in the workers."""
+    for module in ("arena.analysis.report", "matplotlib.figure"):
+        importlib.import_module(module)
 
 
 def announce(run: "Run", as_json: bool) -> None:

@@ -22,7 +22,7 @@ from arena.machine import beacon
 from arena.plugin import Opponent, Player
 from arena.tournament.channel import Channel
 
-_TICK, _PROBES = 0.02, 10
+_TICK, _SETUP_SECONDS = 0.02, 30.0
 _FOUND, ROUNDS = 2, 3  # lights beyond the beacon's own: the side that a probe found, and the rounds played
 _PR_SET_PDEATHSIG = 1
 _supervisor: list[Channel] = []
@@ -61,6 +61,7 @@ class Cell:
         self.owner = owner
         self.lights = beacon.lights = np.frombuffer(mmap.mmap(-1, 32), np.int64)
         ours, theirs = map(Channel, socket.socketpair())
+        signal.signal(signal.SIGUSR1, _answer_probe)  # before the fork, or an early probe would kill the cell
         self.pid: int | None = os.fork()
         if not self.pid:
             try:
@@ -87,20 +88,21 @@ class Cell:
     ) -> Any:
         """The task's value. `listen` gets what it tells, and "tick" while it is silent.
 
-        The seconds of `limit` leave out compiling. With `traced`, the beacon follows every Python call,
-        which is slow. Raises Lost, or the InputError or MatchError that the task raised.
+        With `traced`, the beacon follows every Python call, which is slow. Raises Lost, or the InputError
+        or MatchError that the task raised.
         """
-        self.lights[[beacon.SIDE, beacon.COMPILING]] = 0
-        seconds = np.zeros(len(beacon.SIDES))
+        self.lights[:] = 0
+        watch = _Stopwatch(self.lights)
         try:
             self.channel.send(task, traced)
-            while limit is None or seconds.sum() <= limit:
+            while limit is None or sum(watch.seconds) <= limit:
                 started = time.monotonic()
                 ready, _, _ = select.select([self.channel, self.owner], [], [], _TICK)
-                if not self.lights[beacon.COMPILING]:  # and a suspended machine gives one long tick
-                    seconds[self.lights[beacon.SIDE]] += min(time.monotonic() - started, 1.0)
+                watch.charge(min(time.monotonic() - started, 1.0))  # a suspended machine gives one long tick
                 if self.owner in ready:
                     raise Stopped
+                if limit is not None and self.pid and not (ready or self.lights[beacon.SIDE]):
+                    os.kill(self.pid, signal.SIGUSR1)
                 kind, *content = self.channel.receive() if ready else ("tick",)
                 if kind == "value":
                     return content[0]
@@ -109,19 +111,31 @@ class Cell:
                 listen(kind, *content)
         except EOFError:
             raise Lost(_ending(self.close()), beacon.SIDES[self.lights[beacon.SIDE]]) from None
-        role = self._slowest(seconds)
         self.close()
-        raise Lost(f"timeout: it was stopped after {limit:g} s", role)
+        raise Lost(f"timeout: it was stopped after {limit:g} s", watch.slowest())
 
-    def _slowest(self, seconds: np.ndarray) -> str:
-        """The side that used more of the time. The part that the beacon left dark is shared out by probing."""
-        for _ in range(_PROBES):
-            self.lights[_FOUND] = 0
-            os.kill(self.pid or os.getpid(), signal.SIGUSR1)
-            time.sleep(_TICK / 2)
-            if found := self.lights[_FOUND]:
-                seconds[found] += seconds[0] / _PROBES
-        return "opponent" if seconds[2] > seconds[1] else "player"
+
+class _Stopwatch:
+    """Shares time among the sides, by the beacon or, where that is dark, by the last probe of the stack.
+
+    Compiling is free, and so is some of the engine's own work before the first rounds are played.
+    """
+
+    def __init__(self, lights: np.ndarray) -> None:
+        self.lights, self.setup = lights, 0.0
+        self.seconds = [0.0] * len(beacon.SIDES)
+
+    def charge(self, seconds: float) -> None:
+        if self.lights[beacon.COMPILING]:
+            return
+        side = self.lights[beacon.SIDE] or self.lights[_FOUND]
+        if side or self.lights[ROUNDS] or self.setup > _SETUP_SECONDS:
+            self.seconds[side] += seconds
+        else:
+            self.setup += seconds
+
+    def slowest(self) -> str:
+        return max(("player", "opponent"), key=lambda role: self.seconds[beacon.SIDES.index(role)])
 
 
 def _ending(code: int) -> str:
@@ -140,7 +154,6 @@ def _serve(channel: Channel) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     os.register_at_fork(after_in_child=channel.close)  # or a plugin's own child would hide our death
     _supervisor[:] = [channel]
-    signal.signal(signal.SIGUSR1, _answer_probe)
     logger = logging.getLogger("arena")
     logger.handlers, logger.propagate = [_Forward()], False
     logger.setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """Digests what decides a match: code, parameters and the contents of files, wherever those files lie."""
 
+import contextlib
 import copyreg
 import hashlib
 import inspect
@@ -13,6 +14,7 @@ import attrs
 import numpy as np
 
 from arena import registry
+from arena.errors import InputError
 from arena.machine.survey import digest, names_in
 from arena.tournament.sources import is_installed, sources_of
 
@@ -88,7 +90,8 @@ class Fingerprint:
         self._note(text)
         for catalogue in (registry.players, registry.opponents):
             if text in catalogue:
-                self.add(catalogue[text])
+                with contextlib.suppress(InputError):  # the word may mean something else here
+                    self.add(catalogue[text])
 
     def _add_path(self, path: Path) -> None:
         files = sorted(filter(Path.is_file, path.rglob("*") if path.is_dir() else [path]))

@@ -8,7 +8,6 @@ import functools
 import gc
 import importlib
 import os
-import signal
 import socket
 import sys
 import traceback
@@ -115,7 +114,6 @@ def blamed(attempt: Callable[[bool], Any], when: str, *recipes: Recipe, traced: 
 
 def main() -> None:
     """Serve requests, each a function of the keeper, on the socket whose descriptor is the argument."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the run's process tells us to stop
     keeper = Keeper(Channel(socket.socket(fileno=int(sys.argv[1]))))
     try:
         with contextlib.suppress(EOFError, Stopped):

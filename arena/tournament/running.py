@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ class Options:
     fresh: bool = False
     progress: Progress | None = None
     save: Path | None = None
+    meanwhile: Callable[[], object] | None = None
 
 
 def run(
@@ -99,7 +100,7 @@ def _play(scenario: Scenario, store: Store, options: Options) -> Run:
                 first.close()
                 cluster.play(client, crew, plan.files)
             else:
-                crew.play(first, options.workers)
+                crew.play(first, options.workers, options.meanwhile)
         except OSError as error:
             raise OSError(f"{store.path}: {error}. Finished matches are kept; run again to resume") from error
         finally:

@@ -76,7 +76,8 @@ class Crew:
         if self.deaths > _MOST_DEATHS:
             raise OSError(cause)
 
-    def play(self, first: Worker, count: int) -> None:
+    def play(self, first: Worker, count: int, meanwhile: Callable[[], object] | None = None) -> None:
+        """`meanwhile` is called once, while the workers start."""
         with contextlib.ExitStack() as stack, selectors.DefaultSelector() as selector:
             idle = [first]
             try:
@@ -88,6 +89,9 @@ class Crew:
                         with contextlib.suppress(EOFError):  # which its next message will show
                             shift = self.shifts[worker], self.queue.shift_seconds, self.terms, self.scratch
                             worker.channel.send(partial(work, *shift))
+                    if meanwhile:
+                        meanwhile()
+                        meanwhile = None
                     for key, _ in selector.select():
                         if (kind := self._hear(key.data)) in ("value", "death"):
                             selector.unregister(key.fileobj)

@@ -113,8 +113,6 @@ class _Shift:
     def _attempt(self, planned: Planned, seed: int, traced: bool) -> Any:
         self._drop_rows()
         self._prepare(planned)
-        assert self.keeper.cell
-        self.keeper.cell.lights[ROUNDS] = 0
         task = partial(tasks.play, seed, self.terms.layout.level, self.terms.compile, self.terms.save)
         try:
             return self.keeper.call(task, self.terms.timeout, self._listen, traced)

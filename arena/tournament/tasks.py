@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from arena import registry
 from arena.engine.log import Level
@@ -27,6 +28,7 @@ from arena.tournament.recipe import Fixture, Recipe, Variant, unpack
 
 _CHANGED = "its source or data differs from that with which the run began"
 _DATA_PARAMETERS = ("path", "paths", "test")  # these name files, even with no annotation to say so
+_MOST_NUMBERS_SHOWN = 1000
 _ready: list[Pairing] = []
 
 
@@ -96,7 +98,14 @@ def _facts(entrant: Entrant) -> Facts:
         if files := list(_files_named(values.get(name), Path())):
             mark.add(files)
             paths[name] = values[name]
-    return Facts(jsonable(values), mark.whole, mark.of_files, mark.files, paths)
+    return Facts(
+        {name: _shown(value) for name, value in values.items()}, mark.whole, mark.of_files, mark.files, paths
+    )
+
+
+def _shown(value: Any) -> Any:
+    is_data = isinstance(value, np.ndarray) and value.size > _MOST_NUMBERS_SHOWN
+    return f"<array {value.shape}>" if is_data else jsonable(value)
 
 
 def _has_path(value: Any) -> bool:

@@ -12,7 +12,10 @@ from typing import Any
 
 from arena.tournament.channel import Channel
 
-_START = "import sys; sys.path[:] = sys.argv[2:]; from arena.tournament.keeper import main; main()"
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "  # on Ctrl-C, we tell it to stop
+    "sys.path[:] = sys.argv[2:]; from arena.tournament.keeper import main; main()"
+)
 # One thread each, so that workers do not fight over cores, and sums round alike however many there are.
 _DEFAULTS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _DEFAULTS["PYTHONHASHSEED"] = "0"
