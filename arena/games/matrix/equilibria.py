@@ -85,7 +85,7 @@ def by_seat(tensor: np.ndarray, seat: int) -> np.ndarray:
 
 
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left @ right. BLAS would wake its threads, which on a busy machine takes a hundred times as long."""
+    """left @ right. BLAS would wake its threads, which on a busy machine takes milliseconds."""
     return np.einsum("...i,ij->...j", left, right)
 
 

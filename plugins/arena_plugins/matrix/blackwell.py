@@ -72,7 +72,7 @@ def solve(losses: np.ndarray, out: np.ndarray) -> float:
     """The value of a small zero-sum game, with the rows' minimax mix in `out`, by the simplex method.
 
     With A > 0 it maximises Σx subject to Aᵀx ≤ 1; then p ∝ x. Bland's rule keeps it from cycling.
-    A call to SciPy's solver costs a thousand times as much on a 3 x 3 game.
+    On a small game, a call to SciPy's solver would cost far more than the rest of the round.
 
     >>> mix = np.empty(2)
     >>> solve(np.array([[0.0, 3.0], [1.0, 0.0]]), mix), mix.round(9).tolist()
