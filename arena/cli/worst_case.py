@@ -64,7 +64,7 @@ def _account(worst: "WorstCase") -> str:
     if worst.is_random:
         lines.append(
             f"The player is random, so this table suits only seed {result.seed}. "
-            f"The adaptive plan behind it has a mean regret of {worst.mean_regret:.6g} over other seeds."
+            f"The best adaptive plan has a mean regret of {worst.mean_regret:.6g} over other seeds."
         )
     if worst.hurried:
         lines.append("The player is slow, so the clock cut the search short.")

@@ -3,7 +3,7 @@
 import math
 import re
 import tempfile
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ _OTHER_SEEDS = 8
 class WorstCase:
     """`table` has a row of the opponent's moves for each round, and `result` is the match that replayed it.
 
-    `opponent` plays the table or, if the player `is_random`, the adaptive plan that gave it. The table then
+    `opponent` plays the table or, if the player `is_random`, the best adaptive plan. The table then
     does its harm only under this seed, and `mean_regret` is the plan's over others.
     """
 
@@ -107,18 +107,17 @@ def worst_case(
         lineup = Lineup([subject], Path(folder), {**(game or {}), "actions": actions})
         board, trial = _first_board(lineup, rounds, seed)
         hunt = Hunt(stops=False)
-        is_random = _is_random(board, trial)
-        # The search must not learn by heart the draws of the seed under which it is scored.
-        climber = Climber(hunt, board, trial.but(seed=seed + is_random), rng, _scores(trial, guarantee))
-        climber.edits_tables &= not is_random
+        is_random, mean_regret = _is_random(board, trial), None
+        climber = Climber(hunt, board, trial, rng, _scores(trial, guarantee))
         climber.offer_plan(_COVER, Purse(1))
-        if not is_random:
-            _try_stock(climber, lineup, Purse(budget * 0.1))
-        climber.open(Purse(budget * 0.3))
-        if not is_random:
+        _try_stock(climber, lineup, Purse(budget * 0.1))
+        if is_random:
+            plan, mean_regret = _scout(climber, budget)
+        else:
+            climber.open(Purse(budget * 0.3))
             climber.foresee(budget * 0.5)
-        if not (climber.is_exhaustive and guarantee is None):
-            climber.climb(Purse(budget * 0.5))
+            if not (climber.is_exhaustive and guarantee is None):
+                climber.climb(Purse(budget * 0.5))
     if hunt.failure and not hunt.failure.verdict:
         raise MatchError(f"{hunt.failure.message}; at {hunt.failure.trial}", "player")
     if not climber.elite:
@@ -126,17 +125,14 @@ def worst_case(
         raise InputError(
             f"no trial met the assumption of `{guarantee}`: {reasons[0]}" if reasons else "no match ended"
         )
-    best, mean_regret = climber.elite["score"][0].trial, None
-    if is_random:
-        best, mean_regret = _best_plan(climber, seed)
-    table = board.table_of(best)
+    table = board.table_of(climber.elite["score"][0].trial)
     replay = board.scripted(trial, table)
     result = replay.play().result
     return WorstCase(
         table,
         result,
         result.regret,
-        (best if is_random else replay).opponent.build(),
+        (plan if is_random else replay).opponent.build(),
         climber.is_exhaustive and guarantee is None,
         is_random,
         mean_regret,
@@ -202,18 +198,24 @@ def _try_stock(climber: Climber, lineup: Lineup, purse: Purse) -> None:
             climber.offer_table(table, purse)
 
 
-def _best_plan(climber: Climber, seed: int) -> tuple[Trial, float]:
-    """The plan that does best over other seeds, unless Cover's does better under this one; and its mean."""
+def _scout(climber: Climber, work: float) -> tuple[Trial, float]:
+    """The plan that does best against a random player, and its mean regret.
 
-    def mean(trial: Trial, seeds: range, measure: Callable[[Result], float]) -> float:
-        return float(np.mean([measure(trial.but(seed=other).play().result) for other in seeds]))
+    It is chosen under other seeds, or the search would learn by heart the draws on which it is scored.
+    """
+    trial, seed = climber.trial, climber.trial.seed
+    scout = Climber(climber.hunt, climber.board, trial.but(seed=seed + 1), climber.rng, climber.scores)
+    scout.edits_tables = False
+    scout.open(Purse(work * 0.3))
+    scout.climb(Purse(work * 0.5))
 
-    def score(result: Result) -> float:
-        return climber.scores(result).get("score", -math.inf)
+    def results(plan: Trial, first: int) -> list[Result]:
+        return [plan.but(seed=first + step).play().result for step in range(_OTHER_SEEDS)]
 
-    heat = range(seed + 2, seed + 2 + _OTHER_SEEDS)
-    finalists = [candidate.trial for candidate in climber.elite["score"]]
-    winner = max(finalists, key=lambda trial: mean(trial, heat, score))
-    cover = climber.board.planned(climber.trial, _COVER)
-    best = max((winner.but(seed=seed), cover.but(seed=seed)), key=lambda trial: score(trial.play().result))
-    return best, mean(best, range(heat.stop, heat.stop + _OTHER_SEEDS), lambda result: result.regret or 0.0)
+    def merit(plan: Trial) -> float:
+        return sum(climber.scores(result).get("score", -math.inf) for result in results(plan, seed + 2))
+
+    winner = max([trial, *(candidate.trial for candidate in scout.elite.get("score", ()))], key=merit)
+    climber.offer(winner.but(seed=seed), Purse(work))
+    fresh = results(winner, seed + 2 + _OTHER_SEEDS)
+    return winner, sum(result.regret or 0.0 for result in fresh) / len(fresh)
