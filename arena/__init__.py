@@ -24,10 +24,15 @@ if TYPE_CHECKING:
     from arena.games.base import Referee as Referee
     from arena.games.base import Stretch as Stretch
     from arena.games.context import Context as Context
+    from arena.games.convex.protocol import ConvexGame as ConvexGame
+    from arena.games.convex.protocol import ConvexHistory as ConvexHistory
+    from arena.games.convex.protocol import ConvexOpponent as ConvexOpponent
+    from arena.games.convex.protocol import ConvexPlayer as ConvexPlayer
     from arena.games.history import ExpertHistory as ExpertHistory
     from arena.games.history import History as History
     from arena.games.matrix.protocol import MatrixGame as MatrixGame
     from arena.games.matrix.protocol import MatrixOpponent as MatrixOpponent
+    from arena.games.prediction.features.history import FeatureHistory as FeatureHistory
     from arena.games.prediction.protocol import PredictionGame as PredictionGame
     from arena.games.prediction.protocol import PredictionOpponent as PredictionOpponent
     from arena.games.prediction.protocol import PredictionPlayer as PredictionPlayer
@@ -35,6 +40,10 @@ if TYPE_CHECKING:
     from arena.games.structured.protocol import StructuredOpponent as StructuredOpponent
     from arena.games.structured.protocol import StructuredPlayer as StructuredPlayer
     from arena.games.structured.space import OutputSpace as OutputSpace
+    from arena.games.subspace.protocol import SubspaceGame as SubspaceGame
+    from arena.games.subspace.protocol import SubspaceHistory as SubspaceHistory
+    from arena.games.subspace.protocol import SubspaceOpponent as SubspaceOpponent
+    from arena.games.subspace.protocol import SubspacePlayer as SubspacePlayer
     from arena.guarantees import Guarantee as Guarantee
     from arena.guarantees import RegretBound as RegretBound
     from arena.machine import compiled as compiled
@@ -53,8 +62,13 @@ _HOMES = {
     "ActionOpponent": "games.actions.protocol",
     "ActionPlayer": "games.actions.protocol",
     "Context": "games.context",
+    "ConvexGame": "games.convex.protocol",
+    "ConvexHistory": "games.convex.protocol",
+    "ConvexOpponent": "games.convex.protocol",
+    "ConvexPlayer": "games.convex.protocol",
     "ExpertHistory": "games.history",
     "Foul": "games.base",
+    "FeatureHistory": "games.prediction.features.history",
     "Game": "games.base",
     "Guarantee": "guarantees",
     "History": "games.history",
@@ -75,6 +89,10 @@ _HOMES = {
     "StructuredGame": "games.structured.protocol",
     "StructuredOpponent": "games.structured.protocol",
     "StructuredPlayer": "games.structured.protocol",
+    "SubspaceGame": "games.subspace.protocol",
+    "SubspaceHistory": "games.subspace.protocol",
+    "SubspaceOpponent": "games.subspace.protocol",
+    "SubspacePlayer": "games.subspace.protocol",
     "compiled": "machine",
     "hookimpl": "registry",
     "make_player": "engine.pairing",

@@ -107,7 +107,10 @@ def _rows(game: Game, stretch: Stretch, bounds: np.ndarray, chosen: Any, level: 
 class _Contest:
     def __init__(self, pairing: Pairing, seed: int) -> None:
         self.pairing, self.game, self.seed = pairing, pairing.game, seed
-        self.plugins = {"player": pairing.player.build(), "opponent": pairing.opponent.build()}
+        self.plugins = {
+            "player": self.game.enlist(pairing.player.build),
+            "opponent": pairing.opponent.build(),
+        }
         self.referee: Any = None
         self.watches: list[Watch] = []
         self.curve: list[Rows] = []
@@ -225,9 +228,9 @@ class _Contest:
 
 def spokesman(player: Any, entrant: Entrant, game: Game, rng: np.random.Generator) -> Any:
     """The instance to ask for a player's guarantees. Their checks read every loss, even those hidden from it."""
-    if player.feedback not in ("bandit", "graph"):
+    if player.feedback not in ("bandit", "graph", "on-query"):
         return player
-    twin = entrant.build()
+    twin = game.enlist(entrant.build)
     twin.start(game, rng)
     return twin
 

@@ -69,7 +69,7 @@ def save(path: str | Path, pairing: Pairing, player: Any, opponent: Any) -> None
             "version": VERSION,
             "arena": importlib.metadata.version("regret-arena"),
             "kind": game.kind,
-            "player": registry.players.name_of(type(player)),
+            "player": registry.players.name_of(pairing.player.maker),
             "opponent": registry.opponents.name_of(type(opponent)),
             **{key: state.pack(part, arrays, key) for key, part in parts.items()},
         }
@@ -122,7 +122,7 @@ def load(path: str | Path, *, player: Any = None, opponent: Any = None) -> Model
             opponent = registry.load("opponent", opponent)
         game.reopen(opponent, parts["encoding"])
         parameters = parts["parameters"] if isinstance(player, str) or callable(player) else None
-        trained = Entrant.of("player", player, parameters).build()
+        trained = game.enlist(Entrant.of("player", player, parameters).build)
         trained.start(game, random_stream(0, "player"))
         state.restore(trained, parts["state"], "state")
     except InputError as error:

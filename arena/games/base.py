@@ -1,6 +1,6 @@
 """What the engine asks of a game: settings that it can check, and a referee for each match."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -104,6 +104,10 @@ class Game:
     def guarantee_name(self, declared: str) -> str:
         """The name under which a plugin's guarantee is reported."""
         return declared
+
+    def enlist(self, build: Callable[[], Player]) -> Player:
+        """The player for a match. `build` makes a fresh one, so a reduction may field several as one."""
+        return build()
 
     def referee(self, match: Match) -> Referee:
         raise NotImplementedError

@@ -31,7 +31,10 @@ class Context:
       each policy, with its distribution over the actions.
     - `awake`: which actions or experts may be played this round.
     - `graph`: `graph[j, i]` is true if playing j reveals the loss of i. A networkx graph becomes this matrix.
-    - `features`, `hint`, `task`: passed to the player as they are.
+    - `features`: a vector, or a d x K matrix with a column a view.
+    - `indices`: for sparse features, the position of each value in `features`, ascending. In a `sparse`
+      game of `prediction` the two change length from round to round.
+    - `hint`, `task`: passed to the player as they are.
     """
 
     features: np.ndarray = _absent(float)
@@ -40,6 +43,7 @@ class Context:
     graph: np.ndarray = _absent(bool, 2, _as_matrix)
     hint: np.ndarray = _absent(float)
     task: np.ndarray = _absent(np.int64)
+    indices: np.ndarray = _absent(np.int64)
 
 
 class _Shown(NamedTuple):
@@ -49,6 +53,7 @@ class _Shown(NamedTuple):
     graph: Any
     hint: Any
     task: Any
+    indices: Any
 
 
 def _show(
@@ -58,8 +63,9 @@ def _show(
     graph: Any = None,
     hint: Any = None,
     task: Any = None,
+    indices: Any = None,
 ) -> _Shown:
-    return _Shown(features, advice, awake, graph, hint, task)
+    return _Shown(features, advice, awake, graph, hint, task, indices)
 
 
 # Compiled code cannot make an object, so there `Context(...)` makes a tuple with the same fields.

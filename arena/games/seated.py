@@ -58,6 +58,10 @@ class SeatedReferee(Referee):
 
     def play(self, rounds: int) -> Stretch:
         self.prepare(rounds)
+        self.advance(rounds)
+        return self.stretch(rounds)
+
+    def advance(self, rounds: int) -> None:
         try:
             self.runners["rules"].run(rounds)
         except Exception as error:
@@ -65,7 +69,6 @@ class SeatedReferee(Referee):
             raise self.explain(error) or error  # noqa: B904 (a foul replaces the bare signal)
         for runner in self.runners.values():
             runner.pull()
-        return self.stretch(rounds)
 
     @property
     def round(self) -> int:  # type: ignore[override]

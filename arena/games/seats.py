@@ -18,7 +18,7 @@ MOVE, OBSERVE, SHOW = range(3)
 
 
 class PlayerSeat:
-    def __init__(self, plugin: Any, context: Context, move_length: int, actions: int) -> None:
+    def __init__(self, plugin: Any, context: Context, move_length: Any, actions: int) -> None:
         self.plugin, self.context = plugin, context
         self.move = np.zeros(move_length)
         self.feedback = np.zeros(actions)  # the referee writes here what the plugin reads as `losses`

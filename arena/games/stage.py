@@ -26,6 +26,7 @@ def receive(kept: Context, shown: Context) -> None:
     hand_over(kept.graph, shown.graph)
     hand_over(kept.hint, shown.hint)
     hand_over(kept.task, shown.task)
+    hand_over(kept.indices, shown.indices)
 
 
 def fields_of(shown: Any) -> dict[str, np.ndarray]:

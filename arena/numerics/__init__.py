@@ -5,12 +5,16 @@ Those that take `out` write their result there and return it, so that a round al
 """
 
 from arena.numerics.blocks import block_add, block_sums, max_plus, sum_product
+from arena.numerics.features import add_features, add_scaled, flat, inner, square_norm
 from arena.numerics.minimax import cover_weight
+from arena.numerics.projections import project_on_simplex
 from arena.numerics.sampling import draw
 from arena.numerics.vectors import add, argmax, argmin, dot, flip, normalise, one_hot, softmax, where
 
 __all__ = [
     "add",
+    "add_features",
+    "add_scaled",
     "argmax",
     "argmin",
     "block_add",
@@ -18,11 +22,15 @@ __all__ = [
     "cover_weight",
     "dot",
     "draw",
+    "flat",
     "flip",
+    "inner",
     "max_plus",
     "normalise",
     "one_hot",
+    "project_on_simplex",
     "softmax",
+    "square_norm",
     "sum_product",
     "where",
 ]

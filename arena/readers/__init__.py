@@ -1,8 +1,11 @@
 """Readers of users' data. Each raises `InputError` with the file, the line and the cause."""
 
 from arena.readers.conll import CONLLU_FIELDS, read_conll
+from arena.readers.examples import Examples, read_examples
 from arena.readers.forecasts import Forecasts, read_forecasts
-from arena.readers.labelled_text import LabelledText, read_labelled_text
+from arena.readers.labelled_text import LabelledText, read_labelled_text, read_texts
+from arena.readers.labels import Labels
+from arena.readers.libsvm import read_libsvm
 from arena.readers.lines import read_lines, words_of
 from arena.readers.losses import Losses, read_losses
 from arena.readers.matrix import Matrix, read_matrix
@@ -16,8 +19,10 @@ from arena.readers.table import Table
 
 __all__ = [
     "CONLLU_FIELDS",
+    "Examples",
     "Forecasts",
     "LabelledText",
+    "Labels",
     "Losses",
     "Matrix",
     "Source",
@@ -26,8 +31,12 @@ __all__ = [
     "number_columns",
     "read_alignments",
     "read_conll",
+    "read_examples",
+    "read_forecasts",
     "read_forecasts",
     "read_labelled_text",
+    "read_labelled_text",
+    "read_libsvm",
     "read_lines",
     "read_losses",
     "read_matrix",
@@ -36,5 +45,6 @@ __all__ = [
     "read_parallel",
     "read_pronunciations",
     "read_table",
+    "read_texts",
     "words_of",
 ]

@@ -1,6 +1,10 @@
 """Texts with a label each, as a problem of two classes."""
 
+import contextlib
+import os
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 import attrs
 import numpy as np
@@ -8,18 +12,20 @@ import numpy as np
 from arena.errors import InputError
 from arena.readers.cells import kind, plain
 from arena.readers.roles import LABEL_NAMES, TEXT_NAMES
-from arena.readers.sources import Source, open_table
+from arena.readers.sources import Source, open_table, read_text
 from arena.readers.table import Column, Table
 
-_YES = ("1", "yes", "y", "positive", "pos")
+YES = ("1", "yes", "y", "positive", "pos")
 
 
 @attrs.frozen(eq=False)
 class LabelledText:
-    """`labels` is +1 for the positive class and -1 for every other."""
+    """`labels` is +1 for the positive class and -1 for every other. `classes` names the two, -1 first."""
 
     texts: list[str]
     labels: np.ndarray
+    classes: tuple[str, str] = ("-1", "1")
+    heading: str = ""  # of the column of texts
 
 
 def read_labelled_text(
@@ -39,15 +45,15 @@ def read_labelled_text(
     table = open_table(source, header, [text_column, label_column], prose=True)
     text, label = _choose_columns(table, text_column, label_column)
     written = table.texts(label)
-    classes = {cell: _class_of(cell) for cell in set(written)}
+    classes = {cell: class_of(cell) for cell in set(written)}
     labels = [classes[cell] for cell in written]
     counts = Counter(labels)
-    wanted = None if positive is None else _class_of(positive)
+    wanted = None if positive is None else class_of(positive)
     for absent in {"", "na", "n/a", "nan", "#n/a"}.intersection(counts) - {wanted}:
         raise InputError(f"{table.place(labels.index(absent), label)}: the label is missing")
     if wanted is None and len(counts) == 2:
         # The name breaks a tie, so that the order of the rows does not.
-        wanted = max(counts, key=lambda name: (name in _YES, -counts[name], name))
+        wanted = max(counts, key=lambda name: (name in YES, -counts[name], name))
     if wanted is None or wanted not in counts:
         listed = ", ".join(
             f"{written[row][:30]!r} ({count:,}, first on {table.unit} {table.lines[row]})"
@@ -56,10 +62,31 @@ def read_labelled_text(
         )
         cause = "set `positive` to one label" if positive is None else f"no label is {positive!r}"
         raise InputError(f"{table.source}: {cause}; the labels are {listed}{'...' * (len(counts) > 10)}")
-    return LabelledText(table.texts(text), np.array([1.0 if name == wanted else -1.0 for name in labels]))
+    yes, *others = (written[labels.index(name)] for name in (wanted, *list(counts.keys() - {wanted})[:2]))
+    signs = np.array([1.0 if name == wanted else -1.0 for name in labels])
+    return LabelledText(
+        table.texts(text), signs, (others[0] if len(others) == 1 else f"not {yes}", yes), table.headings[text]
+    )
 
 
-def _class_of(label: object) -> str:
+def read_texts(source: Source, *, heading: str = "", classes: Iterable[str] = ()) -> list[str]:
+    """Texts to be labelled: a list; a table's column with this `heading`; a table labelled with these
+    `classes`; or else a file with a text on each line that is not blank.
+    """
+    if isinstance(source, list | tuple):
+        return [str(text) for text in source]
+    if heading:
+        with contextlib.suppress(InputError):
+            return open_table(source, True, [heading], prose=True).texts(heading)
+    for name in classes:
+        with contextlib.suppress(InputError):
+            return read_labelled_text(source, positive=name).texts
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"give a list of texts, or a table with the column {heading or 'text'!r}")
+    return [line for line in re.split(r"\r\n?|\n", read_text(os.fspath(source))) if line.strip()]
+
+
+def class_of(label: object) -> str:
     """One spelling for each class: 1, 1.0, +1 and true are the same, and so are Spam and "spam."."""
     name = plain(label).rstrip(".") or plain(label)
     try:
@@ -105,9 +132,7 @@ def _choose_columns(table: Table, text_column: Column | None, label_column: Colu
         text = choose("text_column", TEXT_NAMES, prose)
     if label is None:
         few = [
-            c
-            for c, cells in samples.items()
-            if 1 < len(set(map(_class_of, cells))) <= max(2, len(cells) / 10)
+            c for c, cells in samples.items() if 1 < len(set(map(class_of, cells))) <= max(2, len(cells) / 10)
         ]
         label = choose("label_column", LABEL_NAMES, few)
     return text, label

@@ -55,6 +55,10 @@ class Trials:
         """The keys of a trial, from one of `games` and the user's own; None if it does not suit the opponent."""
         return {**stock, **chosen}
 
+    def camps(self, plugin: Any, rivals: list[list[Entrant]]) -> list[list[list[Entrant]]]:
+        """The stock rivals, in groups. A plugin meets only the first group against which it plays legally."""
+        return [rivals]
+
 
 def trials_of(kind: str) -> Trials:
     return registry.trials[kind] if kind in registry.trials else Trials()
@@ -142,7 +146,19 @@ class Lineup:
         self.is_open = not rivals
         self.rivals = [variants(OTHER[self.role], rival, None, folder) for rival in rivals] or self._stock()
         self.refusals: list[str] = []
+        if self.is_open and len(camps := self.trials.camps(self.plugin, self.rivals)) > 1:
+            self.rivals = next(filter(self._suits, camps), camps[0])
         self.games = self._presume(self.trials.games)
+
+    def _suits(self, rivals: list[list[Entrant]]) -> bool:
+        self.rivals = rivals
+        for game in self.trials.games:
+            self.games = [game]
+            if pilot := next(self.meetings(np.random.default_rng(0), [12]), None):
+                with contextlib.suppress(MatchError):
+                    pilot.play(compile=False)
+                    return True
+        return False
 
     def _stock(self) -> list[list[Entrant]]:
         role = OTHER[self.role]

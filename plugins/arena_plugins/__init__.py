@@ -29,6 +29,8 @@ def arena_opponents() -> dict[str, str]:
 def arena_games() -> dict[str, Any]:
     return {
         "actions": "arena:ActionGame",
+        "convex": "arena:ConvexGame",
+        "subspace": "arena:SubspaceGame",
         "prediction": "arena:PredictionGame",
         "structured": "arena:StructuredGame",
     }
@@ -38,6 +40,8 @@ def arena_games() -> dict[str, Any]:
 def arena_trials() -> dict[str, str]:
     return {
         "actions": "arena.testing.games.actions:TRIALS",
+        "convex": "arena.testing.games.convex:TRIALS",
+        "subspace": "arena.testing.games.subspace:TRIALS",
         "prediction": "arena.testing.games.prediction:TRIALS",
         "structured": "arena.testing.games.structured:TRIALS",
     }

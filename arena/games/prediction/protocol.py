@@ -1,32 +1,55 @@
 """The plugins and the settings of the game `prediction`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import attrs
 import numpy as np
 
+from arena.errors import InputError
 from arena.games.actions.protocol import ExpertGame
-from arena.games.base import Match, Referee
+from arena.games.base import Game, Match, Referee
 from arena.games.context import Context
 from arena.games.prediction import losses
 from arena.parameters import within
 from arena.plugin import Opponent, Player
 
+MOST_FEATURES, MOST_OUTPUTS = 2**27, 10_000
+_SOLVABLE_LOSSES = ("zero-one", "square")
+
 
 class PredictionPlayer(Player):
-    """A learner that gives the forecast itself: -1 or 1 under the zero-one loss, else a number."""
+    """A learner that gives the forecast itself: -1 or 1 under the zero-one loss, else a number.
+
+    Traits:
+    - `reads`: "advice" or "features", if it cannot play without them.
+    - `feedback = "on-query"`: it is told an outcome only when `query` asks for it.
+    - `flat`: it takes a matrix of views and the same numbers as one vector alike, so it may be given either.
+    - `joint`: it predicts a class's number, or a vector of targets, itself. Of any other player the game
+      fields a copy for each class or target.
+    """
 
     __slots__ = ()
     kind = "prediction"
+    reads: ClassVar[str | None] = None
+    flat: ClassVar[bool] = False
+    joint: ClassVar[bool] = False
 
     def act(self, context: Context) -> float:
-        """The forecast, from `context.advice` and `context.awake`."""
+        """The forecast. Over features, a label may be given as any score of its sign; 0 counts as 1."""
         raise NotImplementedError("a player must define `act`")
 
+    def query(self, context: Context) -> float:
+        """After `act`: whether, or with what probability, to ask for the outcome. The engine makes the draw."""
+        return 1.0
+
     def observe(self, context: Context, outcome: float, losses: np.ndarray) -> None:
-        """Learn from the outcome and each expert's loss. A sleeping expert is charged the player's."""
+        """Learn from the outcome and each expert's loss, if any. A sleeping expert is charged the player's."""
+
+    def score(self, context: Context) -> float:
+        """For a held-out item, a number that grows with the confidence in label 1. It must change no state."""
+        return self.predict(context)
 
     def predict(self, context: Context) -> float:
         """The forecast for a held-out item. It must change no state."""
@@ -34,13 +57,13 @@ class PredictionPlayer(Player):
 
 
 class PredictionOpponent(Opponent):
-    """Shows the experts' advice, sees the forecast, and gives the outcome."""
+    """Shows the experts' advice or an item's features, sees the forecast, and gives the outcome."""
 
     __slots__ = ()
     kind = "prediction"
 
     def context(self) -> Context:
-        """`arena.Context(advice=...)`, with NaN for an expert that sleeps."""
+        """`arena.Context(advice=...)`, with NaN for an expert that sleeps; or `arena.Context(features=...)`."""
         raise NotImplementedError("an opponent of the game `prediction` must define `context`")
 
     def respond(self, prediction: float) -> float:
@@ -53,23 +76,96 @@ class PredictionOpponent(Opponent):
 
 @attrs.frozen(kw_only=True)
 class PredictionGame(ExpertGame):
-    """Each round N experts give advice, the player a forecast, and the opponent the outcome."""
+    """Each round the opponent shows side information, the player forecasts, and the opponent gives the outcome.
+
+    The side information is the advice of N `experts`, unless `features` gives a dimension d. Then it is a
+    vector, dense or `sparse`, or a d x K matrix of `views`, and may name one of several `tasks`, which
+    `edges` relate. With more than two `classes` an outcome is a class's number, and with several `targets`
+    it is a vector.
+    """
 
     kind = "prediction"
     player_kinds = ("actions",)
     columns: ClassVar[Mapping[str, str]] = {"prediction": "float64", "outcome": "float64", "queried": "bool"}
     vector_columns = ("strategy", "losses", "advice")
 
-    feedback: Literal["full"] = "full"
-    comparator: Literal["best-expert"] = "best-expert"
+    feedback: Literal["full", "on-query"] = "full"
     loss: Literal["zero-one", "absolute", "square", "log", "pinball"] = "zero-one"
     quantile: float = attrs.field(default=0.5, validator=within(0, 1))
     gradient: bool = False
+    features: int | None = attrs.field(default=None, validator=within(1, MOST_FEATURES, "[]"))
+    sparse: bool = False
+    views: int | None = attrs.field(default=None, validator=within(1, ends="[)"))
+    tasks: int = attrs.field(default=1, validator=within(1, ends="[)"))
+    edges: list[tuple[int, int]] | None = None
+    classes: int = attrs.field(default=2, validator=within(2, MOST_OUTPUTS, "[]"))
+    targets: int = attrs.field(default=1, validator=within(1, MOST_OUTPUTS, "[]"))
+    comparator: Literal["best-expert", "best-linear", "none"] = attrs.field()
+
+    @comparator.default
+    def _first_comparator(self) -> str:
+        if self.features is None:
+            return "best-expert"
+        return "best-linear" if self.loss in _SOLVABLE_LOSSES else "none"
+
+    def __attrs_post_init__(self) -> None:
+        if self.features is None:
+            for key in ("feedback", "sparse", "views", "tasks", "edges", "classes", "targets"):
+                if getattr(self, key) != attrs.fields_dict(PredictionGame)[key].default:
+                    raise InputError(f"`{key}` = {getattr(self, key)!r} needs `features`, their dimension")
+        comparators = {self._first_comparator(), "none" if self.features else "best-expert"}
+        if self.comparator not in comparators:
+            raise InputError(f"in this game `comparator` must be {' or '.join(sorted(comparators))}")
+        if self.sparse and self.views:
+            raise InputError("`views` are dense, so the game cannot be `sparse`")
+        if self.classes > 2 and (self.loss != "zero-one" or self.targets > 1):
+            raise InputError("several `classes` need the zero-one loss and one target")
+        if (size := self.dimension * self.tasks * self.outputs) > MOST_FEATURES:
+            raise InputError(
+                f"a linear predictor would have {size:,} weights; the limit is {MOST_FEATURES:,}"
+            )
 
     @classmethod
     def settle(cls, settings: Mapping[str, Any], opponent: Opponent, folder: Path) -> Self:
         renamed = {"actions" if key == "experts" else key: value for key, value in settings.items()}
+        implied = opponent.implies()
+        if "classes" in implied and str(settings.get("loss", implied.get("loss"))).lower() not in (
+            "zero-one",
+            "none",
+        ):
+            renamed.setdefault(
+                "classes", 2
+            )  # whole numbers in a file are classes only under the zero-one loss
         return super().settle(renamed, opponent, folder)
+
+    def admit(self, player: Player, opponent: Opponent) -> None:
+        shown = "advice" if self.features is None else "features"
+        needed = "advice" if player.kind == "actions" else getattr(player, "reads", None)
+        if needed not in (None, shown):
+            raise InputError(f"the player reads {needed}, and this opponent shows {shown}")
+        if self.features is None:
+            super().admit(player, opponent)
+        else:
+            Game.admit(self, player, opponent)
+
+    def enlist(self, build: Callable[[], Any]) -> Player:
+        from arena.games.prediction.features.copies import OneAgainstRest, OneForEachTarget
+
+        player = build()
+        if self.outputs == 1 or player.joint:
+            return player
+        reduction = OneAgainstRest if self.classes > 2 else OneForEachTarget
+        return reduction([player, *(build() for _ in range(1, self.outputs))])
+
+    @property
+    def dimension(self) -> int:
+        """How many features an item has, in all its views."""
+        return (self.features or 0) * (self.views or 1)
+
+    @property
+    def outputs(self) -> int:
+        """How many linear functions it takes to predict an outcome."""
+        return self.classes if self.classes > 2 else self.targets
 
     @property
     def experts(self) -> int:
@@ -95,6 +191,7 @@ class PredictionGame(ExpertGame):
         return losses.loss_of(losses.NAMES.index(self.loss), self.quantile, forecasts, outcomes)
 
     def referee(self, match: Match) -> Referee:
-        from arena.games.prediction.referee import PredictionReferee  # imports Numba
+        from arena.games.prediction.features.referee import FeatureReferee  # these import Numba
+        from arena.games.prediction.referee import PredictionReferee
 
-        return PredictionReferee(match)
+        return PredictionReferee(match) if self.features is None else FeatureReferee(match)

@@ -24,6 +24,10 @@ class PredictionReferee(SeatedReferee):
     def __init__(self, match: Match) -> None:
         game, experts = match.game, match.game.experts
         first = fields_of(match.opponent.context())
+        if "advice" not in first and "features" in first:
+            raise Foul(
+                "opponent", "it shows features and no advice; give their dimension as the game's `features`"
+            )
         for name in ("advice", *first.keys() & {"awake"}):
             if (shape := np.shape(first.get(name, ()))) != (experts,):
                 raise Foul("opponent", f"its `{name}` has shape {shape}, but the game has {experts} experts")

@@ -1,12 +1,15 @@
 """Trials of the game `prediction`."""
 
+from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 
+from arena.engine.pairing import Entrant
 from arena.games.context import Context
 from arena.games.prediction.losses import NAMES
-from arena.games.prediction.protocol import PredictionOpponent
+from arena.games.prediction.protocol import PredictionOpponent, PredictionPlayer
 from arena.testing.games.actions import Erratic
 from arena.testing.lineup import Trials
 from arena.testing.search.board import AdviceBoard
@@ -34,8 +37,62 @@ class UniformAdvice(PredictionOpponent):
         return self.draw(1)[0]
 
 
+@attrs.define
+class AwkwardItems(PredictionOpponent):
+    """A few features at one `scale`, of which many are 0, and often all. Labels are noisy, or else contrary."""
+
+    features: int = 3
+    scale: float = 1.0
+    sparse: bool = False
+    contrary: bool = False
+    rng: np.random.Generator = attrs.field(init=False, repr=False)
+    x: np.ndarray = attrs.field(init=False, repr=False)
+    labels: tuple[float, float] = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        return [{"features": 1}, {"scale": 1e-3, "sparse": True}, {"scale": 100.0}]
+
+    @property
+    def oblivious(self) -> bool:  # type: ignore[override]
+        return not self.contrary
+
+    def implies(self) -> dict[str, Any]:
+        return {"features": self.features, "sparse": self.sparse}
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        self.rng, self.labels = rng, game.labels
+
+    def context(self) -> Context:
+        self.x = self.scale * self.rng.integers(-1, 2, self.features) / np.sqrt(self.features)
+        return (
+            Context(features=self.x[self.x != 0], indices=self.x.nonzero()[0])
+            if self.sparse
+            else Context(features=self.x)
+        )
+
+    def respond(self, prediction: float) -> float:
+        is_yes = (
+            prediction < np.mean(self.labels)
+            if self.contrary
+            else (self.x.sum() > 0) != (self.rng.random() < 0.05)
+        )
+        return self.labels[int(is_yes)]
+
+
 class _PredictionTrials(Trials):
     boards = tuple(AdviceBoard({"loss": loss}, low=-1.0 if loss == "zero-one" else 0.0) for loss in _LOSSES)
+
+    def camps(self, plugin: Any, rivals: list[list[Entrant]]) -> list[list[list[Entrant]]]:
+        """A player that does not say what it `reads` is tried on advice and, failing that, on features."""
+        if not isinstance(plugin, PredictionPlayer) or plugin.reads:
+            return [rivals]
+        forms = [[(form, "features" in form.build().implies()) for form in rival] for rival in rivals]
+        camps = (
+            [[form for form, shows in rival if shows == wanted] for rival in forms]
+            for wanted in (False, True)
+        )
+        return [list(filter(None, camp)) for camp in camps]
 
 
 TRIALS = _PredictionTrials(
@@ -44,7 +101,7 @@ TRIALS = _PredictionTrials(
     ],
     smallest={"actions": 1},
     players=[Erratic],
-    opponents=[UniformAdvice],
+    opponents=[UniformAdvice, AwkwardItems],
     horizons=(30, 300),
     longest=100_000,
     presumed="loss",

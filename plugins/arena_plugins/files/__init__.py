@@ -1,7 +1,10 @@
 """Opponents that replay a user's file."""
 
 OPPONENTS = {
+    "feature-table": "feature_table:FeatureTable",
     "forecasts": "forecasts:Forecasts",
+    "libsvm": "libsvm:Libsvm",
     "loss-table": "loss_table:LossTable",
     "text": "text:Text",
+    "views": "views:Views",
 }

@@ -1,59 +1,90 @@
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 
 import arena
 from arena_plugins.files.base import DataOpponent, read_once
+from arena_plugins.files.items import SparseItems, unit_rows
 
 
 def _words_of(text: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"\w+", text.casefold())))
+    return re.findall(r"\w+", text.casefold())
+
+
+def _counts(texts: list[str], vocabulary: Mapping[str, int]) -> Any:
+    """A sparse matrix of how often each text has each known word."""
+    from scipy.sparse import csr_array
+
+    rows = [[vocabulary[word] for word in _words_of(text) if word in vocabulary] for text in texts]
+    words = np.fromiter((word for row in rows for word in row), np.int32)
+    counts = csr_array(
+        (np.ones(len(words)), words, np.cumsum([0, *map(len, rows)])), (len(rows), len(vocabulary) or 1)
+    )
+    counts.sum_duplicates()
+    return counts
 
 
 @attrs.frozen(eq=False)
 class Corpus:
-    """Text i has the words `words[starts[i] : starts[i + 1]]`, as numbers from the vocabulary."""
+    """`rarity` is 1 + ln((1 + n)/(1 + n_w)), for a word that is in n_w of the n texts."""
 
-    texts: list[str]
-    labels: np.ndarray
+    data: Any
     vocabulary: dict[str, int]
-    words: np.ndarray
-    starts: np.ndarray
+    counts: Any
+    rarity: np.ndarray
 
 
 def _read(source: Any, text_column: Any, label_column: Any, positive: Any, header: bool | None) -> Corpus:
     data = arena.readers.read_labelled_text(
         source, text_column=text_column, label_column=label_column, positive=positive, header=header
     )
-    vocabulary: dict[str, int] = {}
-    rows = [[vocabulary.setdefault(word, len(vocabulary)) for word in _words_of(text)] for text in data.texts]
-    words = np.fromiter((word for row in rows for word in row), np.int64)
-    return Corpus(data.texts, data.labels, vocabulary, words, np.cumsum([0, *map(len, rows)]))
+    words = dict.fromkeys(word for text in data.texts for word in _words_of(text))
+    vocabulary = {word: number for number, word in enumerate(words)}
+    counts = _counts(data.texts, vocabulary)
+    spread = np.bincount(counts.indices, minlength=counts.shape[1])
+    return Corpus(data, vocabulary, counts, 1 + np.log((1 + len(data.texts)) / (1 + spread)))
 
 
-def _advise(words: np.ndarray, no: float, advice: np.ndarray) -> np.ndarray:
+@arena.compiled
+class WordExperts:
     """The first half of the experts say yes when their word occurs, and the second half no."""
-    half = len(advice) // 2
-    advice[:half].fill(no)
-    advice[half:].fill(1.0)
-    for word in words:
-        advice[word], advice[half + word] = 1.0, no
-    return advice
+
+    def __init__(self, counts: Any, game: arena.PredictionGame) -> None:
+        self.words, self.starts = counts.indices.astype(np.int64), counts.indptr.astype(np.int64)
+        self.votes, self.no = np.empty(game.experts), game.labels[0]
+
+    def shown(self, row: int) -> arena.Context:
+        votes, half = self.votes, len(self.votes) // 2
+        votes[:half].fill(self.no)
+        votes[half:].fill(1.0)
+        for word in self.words[self.starts[row] : self.starts[row + 1]]:
+            votes[word], votes[half + word] = 1.0, self.no
+        return arena.Context(advice=votes)
+
+
+def _items(counts: Any, rarity: np.ndarray, game: arena.PredictionGame) -> WordExperts | SparseItems:
+    if game.features is None:
+        return WordExperts(counts, game)
+    weighted = counts.copy()
+    weighted.data *= rarity[weighted.indices]
+    return SparseItems(unit_rows(weighted))
 
 
 @arena.compiled
 @attrs.define(slots=False, eq=False)
 class Text(DataOpponent, arena.PredictionOpponent):
-    """Replays labelled texts, with each word as an expert.
+    """Replays labelled texts, with each word as an expert or, with `features = "tfidf"`, as a feature.
 
     A word's expert says `positive` when the word occurs, and its twin says the opposite. With "always" and
     "never", n words make 2n + 2 experts. Words are runs of letters and digits, in any letter case.
     `text_column` and `label_column` are names or 0-based numbers.
+
+    A TF-IDF vector has length 1, and a word's count times 1 + ln((1 + n)/(1 + n_w)), if it is in n_w of the n texts.
 
     Weakness: a vote of these experts competes only with the best one-word rule.
 
@@ -66,11 +97,10 @@ class Text(DataOpponent, arena.PredictionOpponent):
     label_column: str | int | None = None
     positive: str | int | float | bool | None = None
     header: bool | None = None
-    words: np.ndarray = attrs.field(init=False, repr=False)
-    starts: np.ndarray = attrs.field(init=False, repr=False)
-    labels: np.ndarray = attrs.field(init=False, repr=False)
-    advice: np.ndarray = attrs.field(init=False, repr=False)
-    no: float = attrs.field(init=False, repr=False)
+    features: Literal["experts", "tfidf"] = "experts"
+    items: Any = attrs.field(init=False, repr=False)
+    outcomes: np.ndarray = attrs.field(init=False, repr=False)
+    game: arena.PredictionGame = attrs.field(init=False, repr=False)
     row: int = attrs.field(init=False, repr=False)
 
     @classmethod
@@ -86,12 +116,16 @@ class Text(DataOpponent, arena.PredictionOpponent):
         return self.read(self.source)
 
     def row_count(self) -> int:
-        return len(self.corpus.labels)
+        return len(self.corpus.data.labels)
 
     def implies(self) -> dict[str, Any]:
+        if self.features == "tfidf":
+            return {**super().implies(), "features": len(self.corpus.rarity), "sparse": True}
         return {**super().implies(), "actions": 2 * len(self.corpus.vocabulary) + 2}
 
     def refuses(self, game: arena.PredictionGame) -> str | None:
+        if game.features != self.implies().get("features"):
+            return 'leave the game\'s `features` out; for word vectors, give the opponent features = "tfidf"'
         if self.test is not None and self.positive is None:
             return "with `test`, set `positive`, so that both files agree on it"
         if self.test is not None:
@@ -99,6 +133,8 @@ class Text(DataOpponent, arena.PredictionOpponent):
         return None
 
     def facts(self) -> dict[str, Any]:
+        if self.features == "tfidf":
+            return {"iid": self.shuffle and self.epochs == 1}
         words = self.corpus.vocabulary
         return {
             "names": [
@@ -111,21 +147,48 @@ class Text(DataOpponent, arena.PredictionOpponent):
 
     def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
         super().start(game, rng)
-        self.words, self.starts, self.labels = self.corpus.words, self.corpus.starts, self.corpus.labels
-        self.advice, self.no = np.empty(game.experts), game.labels[0]
+        self.game, self.items = game, _items(self.corpus.counts, self.corpus.rarity, game)
+        self.outcomes = np.maximum(self.corpus.data.labels, game.labels[0])
 
     def context(self) -> arena.Context:
-        self.row = row = self.next_row()
-        return arena.Context(
-            advice=_advise(self.words[self.starts[row] : self.starts[row + 1]], self.no, self.advice)
-        )
+        self.row = self.next_row()
+        return self.items.shown(self.row)
 
     def respond(self, prediction: float) -> float:
-        return 1.0 if self.labels[self.row] > 0 else self.no
+        return self.outcomes[self.row]
 
     def test_items(self) -> Iterator[tuple[arena.Context, float]]:
         if self.test is not None:
-            known, held_out = self.corpus.vocabulary, self.read(self.test)
-            for text, label in zip(held_out.texts, held_out.labels, strict=True):
-                words = np.array([known[word] for word in _words_of(text) if word in known], np.int64)
-                yield arena.Context(advice=_advise(words, self.no, self.advice)), max(label, self.no)
+            held_out = self.read(self.test).data
+            items = _items(_counts(held_out.texts, self.corpus.vocabulary), self.corpus.rarity, self.game)
+            for row, label in enumerate(held_out.labels):
+                yield items.shown(row), max(label, self.game.labels[0])
+
+    def encoding(self) -> dict[str, Any]:
+        corpus = self.corpus
+        names = {"classes": corpus.data.classes, "heading": corpus.data.heading}
+        return {"words": list(corpus.vocabulary), "rarity": corpus.rarity, **names}
+
+    @classmethod
+    def apply(cls, model: Any, source: Any) -> list[Any]:
+        """Labels as the training data spelt them; under a loss other than zero-one, numbers."""
+        game, known = model.game, model.encoding
+        texts = arena.readers.read_texts(source, heading=known["heading"], classes=known["classes"])
+        if not texts:
+            return []
+        items = _items(
+            _counts(texts, {word: i for i, word in enumerate(known["words"])}), known["rarity"], game
+        )
+        forecasts = [_forecast(model.player, items.shown(row)) for row in range(len(texts))]
+        return (
+            [known["classes"][int(value >= 0)] for value in forecasts]
+            if game.loss == "zero-one"
+            else forecasts
+        )
+
+
+def _forecast(player: Any, context: arena.Context) -> float:
+    if len(context.advice):
+        context = attrs.evolve(context, awake=np.ones(len(context.advice), bool))
+    move = player.predict(context)
+    return float(move @ context.advice if player.kind == "actions" else move)

@@ -17,6 +17,7 @@ class Combiner(arena.PredictionPlayer):
     """Keeps each expert's total loss."""
 
     deterministic = True
+    reads = "advice"
 
     total: np.ndarray = attrs.field(init=False, repr=False)
     weights: np.ndarray = attrs.field(init=False, repr=False)

@@ -1,0 +1,1 @@
+"""The game `prediction` over features, where the player is compared with a linear predictor."""

@@ -1,0 +1,78 @@
+"""What guarantees read in a game of `prediction` over features."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from arena.games.history import History
+
+
+class FeatureHistory(History):
+    """Totals up to and including each round, unless they are said to be of that round.
+
+    A theorem "for every u" is checked on a few candidates u that a solver chose in hindsight. Figures of
+    theirs have a column a candidate, and exist only if `game.comparator` is "best-linear".
+    """
+
+    loss: np.ndarray  # under the zero-one loss, the mistakes
+    queries: np.ndarray
+    radius: np.ndarray  # the greatest ‖x‖ so far
+    square_norms: np.ndarray  # this and the next four are of that round
+    queried: np.ndarray
+    predictions: np.ndarray
+    outcomes: np.ndarray
+    trace: np.ndarray
+    is_oblivious: bool  # whether the opponent promises to ignore the player
+
+    def __init__(self, hindsight: Any, outcomes: np.ndarray, **totals: Any) -> None:
+        super().__init__(outcomes=outcomes[:, 0] if outcomes.shape[1] == 1 else outcomes, **totals)
+        self._hindsight, self._outcomes = hindsight, outcomes
+        self._hinges: dict[tuple[int, float], np.ndarray] = {}
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The candidates, by candidate, task and feature."""
+        return self._hindsight.weights[:, 0]
+
+    @cached_property
+    def norms(self) -> np.ndarray:
+        """‖u‖ for each candidate; infinite for one that has a different u for each task."""
+        first = self.weights[:, :1]
+        is_shared = (self.weights == first).all(axis=(1, 2))
+        return np.where(is_shared, np.sqrt(np.square(first).sum(axis=(1, 2))), np.inf)
+
+    def hinge(self, power: int = 1, longest: float = math.inf) -> np.ndarray:
+        """Σ (1 - y u·x)₊^power, with each u cut down to the norm `longest`. Read it in every stretch."""
+        shrink = 1.0 if longest == math.inf else 1 / np.maximum(1, self.norms / longest)
+
+        def loss(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+            return np.maximum(0, 1 - labels * scores[:, :, 0] * shrink) ** power
+
+        if (key := (power, longest)) not in self._hinges:
+            self._hinges[key] = self._hindsight.running(key, loss, self._outcomes)
+        return self._hinges[key]
+
+    @cached_property
+    def candidate_losses(self) -> np.ndarray:
+        """Each candidate's loss in the game's own terms."""
+        game = self.game
+
+        def loss(scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+            if game.classes > 2:
+                return (scores.argmax(axis=2) != outcomes) * 1.0
+            forecasts = np.where(scores >= 0, 1.0, -1.0) if game.loss == "zero-one" else scores
+            return game.loss_of(forecasts, outcomes[:, None]).sum(axis=2)
+
+        return self._hindsight.running("loss", loss, self._outcomes)
+
+    @cached_property
+    def best_loss(self) -> np.ndarray:
+        """The least of those."""
+        return np.minimum.reduce(list(self.candidate_losses.T))
+
+    @cached_property
+    def regret(self) -> np.ndarray:
+        """loss - best_loss."""
+        return self.loss - self.best_loss

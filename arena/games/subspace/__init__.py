@@ -1,0 +1,1 @@
+"""The game `subspace`: online principal component analysis."""

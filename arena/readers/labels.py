@@ -1,0 +1,87 @@
+"""The classes that a column of labels names, and their numbers in a game."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Self
+
+import attrs
+import numpy as np
+
+from arena.errors import InputError
+from arena.readers.cells import spell
+from arena.readers.labelled_text import YES, class_of
+
+_NO = ("0", "-1")
+
+
+@attrs.frozen
+class Labels:
+    """`names` spells each class as the data did. Two classes are -1 and 1, and more are 0, 1, 2 and so on.
+
+    If `is_open`, every label but the second is the first class.
+
+    >>> labels = Labels.of(np.array(["ham", "Spam", "ham", "spam", "ham"]))
+    >>> labels.encode(np.array(["SPAM", "ham"]), str).tolist(), labels.decode([1.0])
+    ([1.0, -1.0], ['Spam'])
+    """
+
+    names: list[str]
+    is_open: bool = False
+
+    @classmethod
+    def of(cls, cells: np.ndarray, positive: str | float | bool | None = None) -> Self:
+        """Of two classes, `positive` defaults to 1, true or yes, or else the rarer."""
+        counts: Counter[str] = Counter()
+        spellings: dict[str, str] = {}
+        for cell, count in zip(
+            *(part.tolist() for part in np.unique(cells, return_counts=True)), strict=True
+        ):
+            counts[class_of(cell)] += count
+            spellings.setdefault(class_of(cell), spell(cell).strip().removesuffix(".0"))
+        if positive is None and len(counts) > 2:
+            return cls(
+                [
+                    spellings[name]
+                    for name in (counts if cells.dtype.kind == "f" else sorted(counts, key=_order))
+                ]
+            )
+        if positive is None:
+            wanted = max(counts, key=lambda name: (name in YES, name not in _NO, -counts[name], name))
+            wanted = "1" if len(counts) == 1 and wanted in _NO else wanted
+        elif (wanted := class_of(positive)) not in counts:
+            raise InputError(
+                f"no label is {positive!r}; the labels are {', '.join(list(spellings.values())[:10])}"
+            )
+        name = spellings.pop(wanted, wanted)
+        if len(spellings) == 1:
+            return cls([*spellings.values(), name])
+        return cls([f"not {name}", name], is_open=True)
+
+    def encode(self, cells: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
+        """A label that is none of two is an error. One that is none of more is -1, which no forecast matches."""
+        distinct, inverse = np.unique(cells, return_inverse=True)
+        numbers = {class_of(name): float(number) for number, name in enumerate(self.names)}
+        if len(numbers) > 2:
+            return np.array([numbers.get(class_of(cell), -1.0) for cell in distinct.tolist()])[inverse]
+        if class_of(self.names[0]) in _NO:
+            numbers = dict.fromkeys(_NO, 0.0) | numbers
+        codes = np.array(
+            [numbers.get(class_of(cell), 0.0 if self.is_open else np.nan) for cell in distinct.tolist()]
+        )
+        for row, *column in np.argwhere(np.isnan(codes[inverse]))[:1]:
+            label = spell(cells[row, *column].item())
+            raise InputError(
+                f"{place(row)}: the label {label!r} is neither {self.names[0]!r} nor {self.names[1]!r}"
+            )
+        return 2 * codes[inverse] - 1
+
+    def decode(self, numbers: object) -> list:
+        """The names of these classes."""
+        places = np.asarray(numbers)
+        return np.array(self.names)[
+            (places >= 0) * 1 if len(self.names) == 2 else places.astype(int)
+        ].tolist()
+
+
+def _order(name: str) -> tuple[bool, int, str]:
+    return not name.isdecimal(), len(name) if name.isdecimal() else 0, name

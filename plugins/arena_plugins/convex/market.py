@@ -1,0 +1,83 @@
+import functools
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.files.base import DataOpponent, read_once
+from arena_plugins.files.rows import read_only
+from arena_plugins.linear.base import state
+
+
+def _read(source: Any, columns: Any, index: Any, header: bool | None, prices: bool) -> np.ndarray:
+    table = arena.readers.read_losses(source, columns=columns, index=index, header=header)
+    values = table.values
+    for row, column in np.argwhere(~((values >= 1e-9) & (values <= 1e9)))[:1]:
+        cause = (
+            "is blank"
+            if np.isnan(values[row, column])
+            else f"{values[row, column]:g} is not from 1e-9 to 1e9"
+        )
+        raise arena.InputError(
+            f"{table.place(row, column)}: {cause}; give prices or their ratios, not returns"
+        )
+    if prices and len(values) < 2:
+        raise arena.InputError(f"{table.place(0)}: one row of prices makes no round")
+    if not prices and (typical := np.median(values)) > 3:
+        raise arena.InputError(
+            f"{table.place(0)}: values near {typical:g} look like prices; if they are, set prices = true"
+        )
+    return read_only(values[1:] / values[:-1] if prices else values)
+
+
+@arena.compiled
+@attrs.define(slots=False, eq=False)
+class Market(DataOpponent, arena.ConvexOpponent):
+    """Replays a market, with a row a day and a column an asset. The player's point is a portfolio.
+
+    A cell is the day's price over the last day's or, with `prices`, the price itself. The loss is the log loss on
+    the simplex, so the comparator is the best constantly rebalanced portfolio. The metrics `wealth` and
+    `best_wealth` are what 1 grew to, with no costs of trading.
+
+    >>> seesaw = Market(data={"cash": [1, 1], "stock": [2, 0.5]}, epochs=10)
+    >>> round(arena.play("newton-step", seesaw).metrics["best_wealth"], 3), round(1.125**10, 3)
+    (3.247, 3.247)
+    """
+
+    columns: list[str | int] | None = None
+    index: str | int | list[str | int] | None = None
+    header: bool | None = None
+    prices: bool = False
+    ratios: np.ndarray = state()
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        return [{"data": {"cash": [1, 1, 1], "stock": [2, 0.5, 1.1]}, "epochs": 100}]
+
+    @functools.cached_property
+    def table(self) -> np.ndarray:
+        return read_once(_read, self.source, self.columns, self.index, self.header, self.prices)
+
+    def row_count(self) -> int:
+        return len(self.table)
+
+    def implies(self) -> dict[str, Any]:
+        extent = float((np.linalg.norm(self.table, axis=1) / self.table.min(axis=1)).max())
+        shape = {"dimension": self.table.shape[1], "domain": "simplex", "loss": "log", "extent": extent}
+        return {**super().implies(), **shape}
+
+    def refuses(self, game: arena.ConvexGame) -> str | None:
+        if self.test is not None:
+            return "a market has no `test`"
+        if (game.dimension, game.loss) != (self.table.shape[1], "log"):
+            return f"it has {self.table.shape[1]} assets, and plays under the log loss"
+        return None
+
+    def start(self, game: arena.ConvexGame, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.ratios = self.table
+
+    def respond(self, point: np.ndarray) -> np.ndarray:
+        return self.ratios[self.next_row()]

@@ -1,0 +1,75 @@
+"""What the opponents of this family share."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena.numerics import dot
+from arena_plugins.linear.base import state
+
+
+def scale_to(vector: np.ndarray, length: float) -> None:
+    factor = length / math.sqrt(max(dot(vector, vector), 1e-300))
+    for i in range(len(vector)):
+        vector[i] *= factor
+
+
+def draw_direction(rng: np.random.Generator, out: np.ndarray) -> np.ndarray:
+    """A vector uniform on the unit sphere."""
+    for i in range(len(out)):
+        out[i] = rng.standard_normal()
+    scale_to(out, 1.0)
+    return out
+
+
+@attrs.define
+class Inventor(arena.PredictionOpponent):
+    """Makes up items. The game may change the `settings` that it lists, and none of the other shapes."""
+
+    settings: ClassVar[dict[str, Any]] = {"features": 20}
+    loss: ClassVar[str] = "zero-one"
+
+    x: np.ndarray = state()
+
+    def implies(self) -> dict[str, Any]:
+        return {"loss": self.loss, **self.settings}
+
+    def refuses(self, game: arena.PredictionGame) -> str | None:
+        if (game.loss == "zero-one") != (self.loss == "zero-one") or game.loss == "log":
+            return f"its outcomes suit the {self.loss} loss, not {game.loss}"
+        for key, plain in {"sparse": False, "views": None, "tasks": 1, "classes": 2, "targets": 1}.items():
+            if key not in self.settings and getattr(game, key) != plain:
+                return f"it cannot play with `{key}` = {getattr(game, key)}"
+        return None
+
+    def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
+        self.x = np.zeros(game.dimension)
+
+
+@attrs.define
+class RandomItems(Inventor):
+    """Draws each item independently. After the match it draws `test` more, to score the trained player."""
+
+    oblivious = True
+
+    test: int = attrs.field(default=0, kw_only=True, validator=arena.within(0, 10**7, "[]"))
+    rng: np.random.Generator = state()
+
+    def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.rng = rng
+
+    def facts(self) -> dict[str, Any]:
+        return {"iid": True}
+
+    def test_items(self) -> Iterator[tuple[arena.Context, Any]]:
+        for _ in range(self.test):
+            context = self.context()
+            yield (
+                attrs.evolve(context, features=context.features.copy(), task=context.task.copy()),
+                np.copy(self.respond(1.0)),
+            )

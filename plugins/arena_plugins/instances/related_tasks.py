@@ -1,0 +1,64 @@
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena.numerics import dot
+from arena_plugins.instances.base import RandomItems, draw_direction
+from arena_plugins.instances.graphs import as_recipe, task_graph
+from arena_plugins.linear.base import state
+
+
+@arena.compiled
+@attrs.define
+class RelatedTasks(RandomItems):
+    """Several halfspaces, alike where a graph joins them. Each round is of a random task.
+
+    Rule: the hidden vectors are (I + `closeness` Λ)⁻¹ times independent normal ones, where Λ is the Laplacian of
+    `graph`: a networkx graph, a list of edges, or "empty", "path", "cycle", "star" or "complete". x is uniform on
+    the sphere. The graph becomes the game's `edges`.
+
+    >>> arena.play("perceptron", RelatedTasks(tasks=3, graph="path")).game.edges
+    [(0, 1), (1, 2)]
+    """
+
+    settings: ClassVar[dict[str, Any]] = {"features": 20, "tasks": 10}
+
+    tasks: int = attrs.field(default=10, validator=arena.within(2, 1000, "[]"))
+    graph: Any = attrs.field(default="cycle", converter=as_recipe)
+    closeness: float = attrs.field(default=30.0, validator=arena.within(0, 1e9, "[]"))
+    targets: np.ndarray = state()
+    task: np.ndarray = state()
+
+    def implies(self) -> dict[str, Any]:
+        return {
+            **super().implies(),
+            "tasks": self.tasks,
+            "edges": list(task_graph(self.graph, self.tasks).edges),
+        }
+
+    def refuses(self, game: arena.PredictionGame) -> str | None:
+        return (
+            super().refuses(game)
+            if game.tasks == self.tasks
+            else "give `tasks` to the opponent, not to the game"
+        )
+
+    def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
+        import networkx as nx
+
+        super().start(game, rng)
+        laplacian = nx.laplacian_matrix(task_graph(self.graph, self.tasks), range(self.tasks)).toarray()
+        unrelated = rng.standard_normal((self.tasks, game.dimension))
+        self.targets = np.ascontiguousarray(
+            np.linalg.solve(np.eye(self.tasks) + self.closeness * laplacian, unrelated)
+        )
+        self.task = np.zeros(1, np.int64)
+
+    def context(self) -> arena.Context:
+        self.task[0] = int(self.rng.random() * self.tasks)
+        return arena.Context(features=draw_direction(self.rng, self.x), task=self.task)
+
+    def respond(self, prediction: float) -> float:
+        return 1.0 if dot(self.targets[self.task[0]], self.x) >= 0 else -1.0

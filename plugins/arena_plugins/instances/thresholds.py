@@ -1,0 +1,43 @@
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.instances.base import RandomItems
+from arena_plugins.linear.base import state
+
+
+@arena.compiled
+@attrs.define
+class Thresholds(RandomItems):
+    """A noisy threshold on [0, 1], shown as the votes of a finite class of thresholds.
+
+    Rule: z is uniform on [0, 1], and feature j of d is the sign of z - (j + ½)/d. The label is one random
+    feature's, flipped with probability `noise`. It declares each feature's true error.
+
+    >>> arena.play("perceptron", Thresholds(noise=0)).best_loss
+    0.0
+    """
+
+    settings: ClassVar[dict[str, Any]] = {"features": 21}
+
+    noise: float = attrs.field(default=0.1, validator=arena.within(0, 0.5, "[]"))
+    best: int = state()
+
+    def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
+        super().start(game, rng)
+        self.best = int(rng.integers(game.dimension))
+
+    def facts(self) -> dict[str, Any]:
+        distances = np.abs(np.arange(len(self.x)) - self.best) / len(self.x)
+        return {**super().facts(), "feature_errors": self.noise + (1 - 2 * self.noise) * distances}
+
+    def context(self) -> arena.Context:
+        place = self.rng.random() * len(self.x) - 0.5
+        for j in range(len(self.x)):
+            self.x[j] = 1.0 if place >= j else -1.0
+        return arena.Context(features=self.x)
+
+    def respond(self, prediction: float) -> float:
+        return -self.x[self.best] if self.rng.random() < self.noise else self.x[self.best]

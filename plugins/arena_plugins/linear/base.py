@@ -1,0 +1,136 @@
+"""What the learners over features share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Literal
+
+import attrs
+import numpy as np
+
+import arena
+from arena_plugins.linear.hypotheses import Expansion, Weights
+from arena_plugins.linear.support import Support
+
+SHORTEST_SQUARE_NORM = 1e-100  # a shorter x counts as 0, since dividing by its norm could overflow
+OBLIVIOUS = {"the opponent is oblivious": lambda history: history.is_oblivious}
+
+
+def state() -> Any:
+    return attrs.field(init=False, repr=False)
+
+
+@attrs.define
+class FeatureLearner(arena.PredictionPlayer):
+    """Predicts the sign of its `score`, unless it is made for another `loss`."""
+
+    reads = "features"
+    flat = True
+    deterministic = True
+    loss: ClassVar[str] = "zero-one"
+
+    def refuses(self, game: arena.PredictionGame) -> str | None:
+        return None if game.loss == self.loss else f"it plays under the {self.loss} loss, not {game.loss}"
+
+    def predict(self, context: arena.Context) -> float:
+        return 1.0 if self.score(context) >= 0 else -1.0
+
+
+@attrs.define
+class KernelLearner(FeatureLearner):
+    """Takes a `kernel`: x·z, (1 + `gamma` x·z)^`degree`, or exp(-`gamma` ‖x - z‖²)."""
+
+    kernel: Literal["linear", "polynomial", "gaussian"] = attrs.field(default="linear", kw_only=True)
+    gamma: float = attrs.field(default=1.0, kw_only=True, validator=arena.within(0))
+    degree: int = attrs.field(default=2, kw_only=True, validator=arena.within(1, 100, "[]"))
+
+    def new_support(self, game: arena.PredictionGame) -> Support:
+        return Support(game.dimension, self.kernel, self.gamma, self.degree)
+
+    def linear_kernel(self) -> dict[str, Any]:
+        """The comparator is linear in the features, so a bound can be checked only under this assumption."""
+        return {"the kernel is linear": self.kernel == "linear"}
+
+
+@attrs.define
+class Classifier(KernelLearner):
+    """Keeps a function f, and in `margin` its value on this round's item."""
+
+    hypothesis: Any = state()
+    margin: float = state()
+    round: int = state()
+
+    def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
+        self.hypothesis, self.margin, self.round = self.new_hypothesis(game), 0.0, 0
+
+    def new_hypothesis(self, game: arena.PredictionGame, is_averaged: bool = False) -> Weights | Expansion:
+        return (
+            Weights(game.dimension, is_averaged)
+            if self.kernel == "linear"
+            else Expansion(self.new_support(game))
+        )
+
+    def act(self, context: arena.Context) -> float:
+        self.round += 1
+        self.margin = self.hypothesis.value(context)
+        return self.margin
+
+    def score(self, context: arena.Context) -> float:
+        return self.hypothesis.value(context)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The w of `score`, under the linear kernel."""
+        return self.hypothesis.vector
+
+
+@attrs.define
+class AveragingClassifier(Classifier):
+    """With `averaged`, held-out items are scored by the mean of the functions of all rounds."""
+
+    averaged: bool = attrs.field(default=False, kw_only=True)
+
+    def new_hypothesis(self, game: arena.PredictionGame, is_averaged: bool = False) -> Weights | Expansion:
+        return super().new_hypothesis(game, self.averaged)
+
+    def score(self, context: arena.Context) -> float:
+        if self.averaged and self.round:
+            return self.hypothesis.mean_value(context, self.round)
+        return self.hypothesis.value(context)
+
+    @property
+    def weights(self) -> np.ndarray:
+        vector, lateness = self.hypothesis.vector, self.hypothesis.lateness
+        return vector - lateness / self.round if self.averaged and self.round else vector
+
+
+def perceptron_bound(hinge: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """H + a²/2 + a√(a²/4 + H), the largest M with M ≤ H + a√M."""
+    return hinge + size**2 / 2 + size * np.sqrt(size**2 / 4 + hinge)
+
+
+def for_every_u(
+    name: str,
+    value: Callable[[arena.FeatureHistory], np.ndarray],
+    bound: Callable[[arena.FeatureHistory], np.ndarray],
+    assumes: Mapping[str, Any] | None = None,
+    **details: Any,
+) -> arena.Guarantee:
+    """A theorem whose `bound` has a column for each candidate u. The least is the one to check."""
+    solved = {'the comparator is "best-linear"': lambda history: history.game.comparator == "best-linear"}
+    return arena.Guarantee(
+        name,
+        lambda history: (value(history), np.fmin.reduce(list(bound(history).T))),
+        assumes={**solved, **(assumes or {})},
+        **details,
+    )
+
+
+def mistake_bound(
+    bound: Callable[[arena.FeatureHistory], np.ndarray], **details: Any
+) -> list[arena.Guarantee]:
+    """The theorem M ≤ bound(u), as it is usually stated and again as a bound on the regret, for the log."""
+    return [
+        for_every_u("mistakes", lambda history: history.loss, bound, **details),
+        for_every_u(
+            "regret", lambda history: history.regret, lambda h: bound(h) - h.best_loss[:, None], **details
+        ),
+    ]

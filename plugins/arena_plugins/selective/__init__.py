@@ -1,0 +1,14 @@
+"""Learners that choose which labels to ask for."""
+
+PLAYERS = {
+    "a-squared": "a_squared:ASquared",
+    "bbq": "bbq:BBQ",
+    "dhm": "dhm:DHM",
+    "margin-based": "margin_based:MarginBased",
+    "modified-perceptron": "modified_perceptron:ModifiedPerceptron",
+    "query-by-committee": "committee:QueryByCommittee",
+    "random-sampler": "baselines:RandomSampler",
+    "rls-sampler": "rls_sampler:RLSSampler",
+    "selective-perceptron": "selective_perceptron:SelectivePerceptron",
+    "uncertainty-sampler": "baselines:UncertaintySampler",
+}

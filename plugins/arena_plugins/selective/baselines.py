@@ -1,0 +1,54 @@
+"""The least squares of `rls-sampler`, under simpler rules for asking."""
+
+import attrs
+
+import arena
+from arena_plugins.linear.least_squares import LeastSquares
+
+
+@arena.compiled
+@attrs.define
+class RandomSampler(LeastSquares):
+    """Least squares on a random share of the labels: the baseline for selective sampling.
+
+    Rule: predict as `rls-sampler` does, and query with probability `rate`. At 1 it learns from every label.
+
+    Guarantee: none.
+
+    Weakness: it spends most of its labels on items that it already gets right.
+
+    >>> arena.play(RandomSampler(rate=0.1), "separable").metrics["queries"]
+    89
+    """
+
+    feedback = "on-query"
+
+    rate: float = attrs.field(default=0.1, validator=arena.within(0, 1, "[]"))
+
+    def query(self, context: arena.Context) -> float:
+        return self.rate
+
+
+@arena.compiled
+@attrs.define
+class UncertaintySampler(LeastSquares):
+    """Least squares that asks for the labels of the items near its boundary.
+
+    Rule: predict as `rls-sampler` does, and query if |f(x)| ≤ `threshold`.
+
+    Guarantee: none.
+
+    Weakness: the threshold never falls, so on noisy data it keeps asking; and it never checks a confident error.
+
+    Paper: Lewis and Gale 1994.
+
+    >>> arena.play(UncertaintySampler(), "separable").metrics["queries"]
+    32
+    """
+
+    feedback = "on-query"
+
+    threshold: float = attrs.field(default=0.1, validator=arena.within(0, ends="[)"))
+
+    def query(self, context: arena.Context) -> bool:
+        return abs(self.margin) <= self.threshold

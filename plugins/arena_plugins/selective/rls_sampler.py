@@ -1,0 +1,35 @@
+import math
+
+import attrs
+
+import arena
+from arena_plugins.linear.least_squares import LeastSquares
+
+
+@arena.compiled
+@attrs.define
+class RLSSampler(LeastSquares):
+    """Least squares on the labels that it asked for. It asks when the margin is small for the evidence so far.
+
+    Rule: predict sign f, where f minimises Σ(f(x_i) - y_i)² + ‖f‖² + f(x)² over the N queried examples. Query
+    if N = 0 or |f(x)| ≤ c √(ln t / N). It is meant for ‖x‖ = 1. A round takes time d² in the primal `form`,
+    and N² in the kernel form.
+
+    Guarantee: none that can be checked. The published analysis is of a variant, on i.i.d. data.
+
+    Weakness: the threshold ignores the direction of x, so one unlucky label in a new direction can stop it
+    asking there. `bbq` has no such fault.
+
+    Paper: Cavallanti, Cesa-Bianchi and Gentile 2008.
+
+    >>> metrics = arena.play(RLSSampler(), "separable").metrics
+    >>> metrics["queries"], metrics["mistakes"]
+    (90, 4)
+    """
+
+    feedback = "on-query"
+
+    c: float = attrs.field(default=1.0, validator=arena.within(0))
+
+    def query(self, context: arena.Context) -> bool:
+        return self.learnt == 0 or abs(self.margin) <= self.c * math.sqrt(math.log(self.round) / self.learnt)

@@ -1,0 +1,41 @@
+import attrs
+import numpy as np
+
+import arena
+from arena.numerics import one_hot
+from arena_plugins.linear.base import state
+
+
+@arena.compiled
+@attrs.define
+class BlindSpot(arena.SubspaceOpponent):
+    """Gives the axis that the player is least likely to keep.
+
+    Guarantee: the diagonal of a mean projection sums to k, so the expected loss is at least t(1 - k/n).
+
+    >>> arena.play("online-pca", BlindSpot(), rounds=50).expected_loss >= 45
+    True
+    """
+
+    vector: np.ndarray = state()
+
+    def start(self, game: arena.SubspaceGame, rng: np.random.Generator) -> None:
+        self.vector = np.zeros(game.dimension)
+
+    def respond(self, projection: np.ndarray) -> np.ndarray:
+        axis = 0
+        for i in range(len(projection)):
+            if projection[i, i] < projection[axis, axis] - 1e-12:
+                axis = i
+        return one_hot(axis, self.vector)
+
+    def guarantees(self, game: arena.SubspaceGame) -> list[arena.Guarantee]:
+        return [
+            arena.Guarantee(
+                "lower-bound",
+                lambda history: (history.expected_loss, history.t * (1 - game.rank / game.dimension)),
+                lower=True,
+                statement="L̂ ≥ t(1 - k/n)",
+                source="derived",
+            )
+        ]
