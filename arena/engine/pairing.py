@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
-from arena import registry
+from arena import datasets, registry
 from arena.errors import InputError, LoadError
 from arena.games.base import Game
 from arena.parameters import construct, convert_all, parameters_of
@@ -62,12 +63,18 @@ class Entrant:
         changed = {
             field.alias: own[field.alias] for field in fields if not _is_default(own[field.alias], field)
         }
-        given = convert_all(type(plugin), {**own, **given}, Path(), "parameter") if given else own
-        return cls(role, label or default_label(_name_of(role, type(plugin)), changed), type(plugin), given)
+        if given or any(map(_names_data, own.values())):
+            own = convert_all(type(plugin), {**own, **given}, Path(), "parameter")
+        return cls(role, label or default_label(_name_of(role, type(plugin)), changed), type(plugin), own)
 
     def build(self) -> Any:
         try:
-            plugin = construct(self.maker, copy.deepcopy(dict(self.parameters)))
+            # `broadcast_to` gives a read-only view.
+            lent = {
+                id(array): np.broadcast_to(array, array.shape)
+                for array in _large_arrays(self.parameters.get("data"))
+            }
+            plugin = construct(self.maker, copy.deepcopy(dict(self.parameters), lent))
         except InputError as error:
             raise InputError(f"{self.role} {self.label!r}: {error}") from None
         except Exception as error:
@@ -78,6 +85,19 @@ class Entrant:
             base = f"arena.Action{self.role.title()}"
             raise InputError(f"{self.label!r} is no {self.role}: it must derive from a class such as {base}")
         return plugin
+
+
+def _names_data(value: Any) -> bool:
+    return any(map(datasets.is_named, value if isinstance(value, list) else [value]))
+
+
+def _large_arrays(data: Any) -> list[np.ndarray]:
+    """Those of a data set, which each instance gets read-only: a copy would cost more than the match."""
+    if hasattr(data, "indptr"):
+        data = (data.data, data.indices)
+    if isinstance(data, tuple):
+        return [array for part in data for array in _large_arrays(part)]
+    return [data] if type(data) is np.ndarray and data.nbytes > 2**20 and not data.dtype.hasobject else []
 
 
 def make_player(reference: Any, /, **parameters: Any) -> Any:

@@ -90,5 +90,5 @@ def _fingerprint(argument: Any) -> Any:
     if hasattr(argument, "indptr"):
         return argument.shape, *map(_fingerprint, (argument.data, argument.indices, argument.indptr))
     if isinstance(argument, np.ndarray):
-        return argument.shape, hashlib.sha256(np.ascontiguousarray(argument)).digest()
+        return argument.shape, hashlib.sha256(np.ascontiguousarray(argument).data).digest()
     return argument

@@ -28,7 +28,7 @@ class Hindsight:
 
     def __init__(self, archive: Archive, solve: Solve) -> None:
         self.archive, self._solve = archive, solve
-        self.weights = np.zeros(0)
+        self.weights: np.ndarray = np.zeros(0)
         self.fitted_rounds, self.is_final = 0, False
         self._outcomes: list[np.ndarray] = []  # of the rounds in the archive
         self._scores: list[np.ndarray] = []  # of this stretch

@@ -122,7 +122,7 @@ def _is_matrix(source: Any) -> bool:
     return type(source) is np.ndarray and source.ndim == 2 and source.dtype.kind in "biuf"
 
 
-def _selects(matrix: np.ndarray, columns: Columns) -> bool:
+def _selects(matrix: Any, columns: Columns) -> bool:
     return columns is not None and len(as_list(columns)) != matrix.shape[1]
 
 

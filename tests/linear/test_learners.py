@@ -230,7 +230,13 @@ def test_p_2_is_exactly_the_plain_learner_on_the_joined_views(on, name, plain):
 def test_a_large_p_helps_at_rank_1_and_hurts_at_full_rank():
     def mistakes(p, rank):
         opponent = arena.opponents["low-rank-views"](rank=rank)
-        return arena.play(arena.players["matrix-perceptron"](p), opponent, QUICK, 5000, log="curve").loss
+        return arena.play(
+            arena.players["matrix-perceptron"](p),
+            opponent,
+            {"features": 32, "views": 32, **QUICK},
+            5000,
+            log="curve",
+        ).loss
 
     assert 4 * mistakes(10, 1) <= mistakes(2, 1)
     assert mistakes(10, 32) > mistakes(2, 32)

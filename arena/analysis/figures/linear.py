@@ -39,9 +39,9 @@ def figures(study: Study) -> Iterator[Chart | Table]:
         )
         title = f"{name[0].upper()}{name[1:]} against labels queried"
         caption = "A line joins the entrants of one plugin. Online figures count every round, queried or not."
-        panels = dict(against_metric(study, "queries", metric))
+        curves = against_metric(study, "queries", metric)
         yield from line_charts(
-            study, "labels", title, caption, panels, ("labels queried", name), ("log", "linear")
+            study, "labels", title, caption, curves, ("labels queried", name), ("log", "linear")
         )
     if {"risk_bound", "test_loss"} <= set(study.metrics):
         yield _risks([cell for group in cells.values() for cell in group])

@@ -17,13 +17,13 @@ class LowRankViews(RandomItems):
 
     Rule: U is a random d x K matrix with `rank` equal singular values and Frobenius norm 1. The label y is a fair
     coin, and X = `signal` y U plus N(0, 1/d) noise made orthogonal to U. The game's `features` and `views` are d
-    and K, by default 32. A rank above min(d, K) means full rank.
+    and K, by default 8. A rank above min(d, K) means full rank.
 
     >>> arena.play("perceptron", LowRankViews(), rounds=200).best_loss
     0.0
     """
 
-    settings: ClassVar[dict[str, Any]] = {"features": 32, "views": 32}
+    settings: ClassVar[dict[str, Any]] = {"features": 8, "views": 8}
 
     rank: int = attrs.field(default=1, validator=arena.within(1, ends="[)"))
     signal: float = attrs.field(default=0.2, validator=arena.within(0, 1e40, "[]"))

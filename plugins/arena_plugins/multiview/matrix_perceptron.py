@@ -26,8 +26,9 @@ class MatrixPerceptron(SchattenLearner):
 
     Paper: Cavallanti, Cesa-Bianchi and Gentile 2010.
 
-    >>> [arena.play(MatrixPerceptron(p), "low-rank-views", rounds=500).metrics["mistakes"] for p in (2, 10)]
-    [161, 71]
+    >>> game = {"features": 32, "views": 32, "comparator": "none"}
+    >>> [arena.play(MatrixPerceptron(p), "low-rank-views", game, 500).loss for p in (2, 10)]
+    [161.0, 71.0]
     """
 
     totals: np.ndarray = state()

@@ -21,8 +21,9 @@ class MultiviewPA(SchattenLearner):
 
     Paper: the step is derived, after Crammer and others 2006, and Cavallanti, Cesa-Bianchi and Gentile 2010.
 
-    >>> arena.play(MultiviewPA(p=10), "low-rank-views", rounds=500).metrics["mistakes"]
-    29
+    >>> game = {"features": 32, "views": 32, "comparator": "none"}
+    >>> arena.play(MultiviewPA(p=10), "low-rank-views", game, 500).loss
+    29.0
     """
 
     C: float = attrs.field(default=1.0, validator=arena.within(0))
