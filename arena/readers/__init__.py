@@ -33,8 +33,6 @@ __all__ = [
     "read_conll",
     "read_examples",
     "read_forecasts",
-    "read_forecasts",
-    "read_labelled_text",
     "read_labelled_text",
     "read_libsvm",
     "read_lines",

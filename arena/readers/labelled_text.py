@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -11,8 +10,9 @@ import numpy as np
 
 from arena.errors import InputError
 from arena.readers.cells import kind, plain
+from arena.readers.lines import read_lines
 from arena.readers.roles import LABEL_NAMES, TEXT_NAMES
-from arena.readers.sources import Source, open_table, read_text
+from arena.readers.sources import Source, open_table
 from arena.readers.table import Column, Table
 
 YES = ("1", "yes", "y", "positive", "pos")
@@ -83,7 +83,7 @@ def read_texts(source: Source, *, heading: str = "", classes: Iterable[str] = ()
             return read_labelled_text(source, positive=name).texts
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"give a list of texts, or a table with the column {heading or 'text'!r}")
-    return [line for line in re.split(r"\r\n?|\n", read_text(os.fspath(source))) if line.strip()]
+    return [line for line in read_lines(os.fspath(source)).texts if line.strip()]
 
 
 def class_of(label: object) -> str:

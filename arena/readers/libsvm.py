@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.errors import InputError
 from arena.readers.examples import Examples
-from arena.readers.sources import read_text
+from arena.readers.lines import read_lines
 
 _UNLABELLED = re.compile(rb"^[ \t]*(?=\d+:)", re.MULTILINE)
 
@@ -23,7 +23,7 @@ def read_libsvm(path: Path | str, *, labelled: bool = True) -> Examples:
     if not isinstance(path, str | os.PathLike):
         raise InputError("LIBSVM data is read from a file; `feature-table` takes arrays, dense or sparse")
     name = os.fspath(path)
-    data = read_text(name).replace("\r\n", "\n").replace("\r", "\n").encode()
+    data = "\n".join(read_lines(name).texts).encode()
     if not labelled:
         data = _UNLABELLED.sub(b"0 ", data)
     try:
@@ -34,7 +34,7 @@ def read_libsvm(path: Path | str, *, labelled: bool = True) -> Examples:
         raise InputError(f"{name}: is empty")
 
     def place(row: int) -> str:
-        lines = read_text(name).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        lines = read_lines(name).texts
         filled = [number for number, line in enumerate(lines, 1) if line.partition("#")[0].strip()]
         return f"{name}, line {filled[row]}"
 
