@@ -201,13 +201,13 @@ class _Sitting:
         seats, streams = [], random_stream(self.seed, "player").spawn(len(self.games))
         for number, (plugin, game) in enumerate(zip(self.plugins, self.games, strict=True)):
             with self._blaming(number, "before play"):
-                game, unused = game.seen_by(plugin), copy.deepcopy(streams[number])
-                plugin.start(game, streams[number])
-                speaker = spokesman(plugin, self.entrants[number], game, unused)
+                seen, unused = game.seen_by(plugin), copy.deepcopy(streams[number])
+                plugin.start(seen, streams[number])
+                speaker = spokesman(plugin, self.entrants[number], seen, unused)
                 self.runners.append(runner_for(seat := seat_for(plugin, game), compile))
                 unit = float(np.ptp(np.array(game.loss_range)))
                 self.watches.append(
-                    [(Watch(each, "player", unit), {}) for each in theorems_of(speaker, game)]
+                    [(Watch(each, "player", unit), {}) for each in theorems_of(speaker, seen)]
                 )
             seats.append((seat, self.runners[-1].callee, game))
         rows = max(1, min(self.rounds, _MOST_ROWS, _STRETCH_CELLS // self.form.losses.size))

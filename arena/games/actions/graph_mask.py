@@ -21,6 +21,9 @@ _NO_MATRIX = np.zeros((0, 0), bool)
 class GraphMask:
     """Hides what the drawn action does not reveal in the game's graph, or in the one that the opponent shows."""
 
+    starts: np.ndarray
+    targets: np.ndarray
+
     def __init__(self, game: ActionGame, chooser: Chooser, stage: Stage, rows: int) -> None:
         self.player, self.action, self.awake = chooser.player, chooser.action, chooser.awake
         self.feedback, self.losses = chooser.feedback, np.empty(game.actions)
