@@ -10,7 +10,7 @@ from arena.games.seats import OpponentSeat, PlayerSeat, runner_for
 from arena.machine import CompileError, compiled
 from arena.machine.runner import Runner
 
-_COMPILED_ROWS, _PLAIN_ROWS = 2**14, 2**10
+_COMPILED_ROWS, _PLAIN_ROWS = 2**15, 2**10
 _STRETCH_CELLS = 2**26  # keeps a stretch short enough for Ctrl-C and the progress bar
 LARGEST_LOSS = 1e150  # whose square is still finite
 

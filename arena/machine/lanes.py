@@ -176,6 +176,29 @@ class _Access:
             "<", _INTEGERS(list(range(WIDTH))), _shuffled(self.builder, counts, [0] * WIDTH)
         )
 
+    def copy_tail(self, source: Any, target: Any) -> None:
+        """Copy the one to three items that are left, as a pair and a single.
+
+        A processor hands a store straight to a later load of the same size. A masked load would stall.
+        """
+        builder, single = self.builder, ir.DoubleType()
+
+        def move(kind: Any, lane: int) -> None:
+            places = (
+                builder.gep(builder.bitcast(end, single.as_pointer()), [_LANE(lane)])
+                for end in (source, target)
+            )
+            here, there = (builder.bitcast(place, kind.as_pointer()) for place in places)
+            builder.store(builder.load(here, align=8), there, align=8)
+
+        with builder.if_else(builder.icmp_signed("==", self.left, self.left.type(1))) as (one, more):
+            with one:
+                move(single, 0)
+            with more:
+                move(ir.VectorType(single, 2), 0)
+                with builder.if_then(builder.icmp_signed("==", self.left, self.left.type(3))):
+                    move(single, 2)
+
     def item(self, lane: int) -> Any:
         """A pointer to one lane's item, or to the last item if the array ends before it."""
         builder, offset = self.builder, self.left.type(lane)
@@ -206,12 +229,8 @@ def load(typing_context: Any, array: Any, start: Any, fill: Any) -> Any:
             with whole:
                 builder.store(builder.load(access.pointer, align=8), result)
             with tail:
-                arguments = [access.pointer, _LANE(8), access.inside(), fill]
-                kind = ir.FunctionType(_VECTOR, [argument.type for argument in arguments])
-                masked = cgutils.get_or_insert_function(
-                    builder.module, kind, f"llvm.masked.load.v{WIDTH}f64.p0"
-                )
-                builder.store(builder.call(masked, arguments), result)
+                builder.store(fill, result)
+                access.copy_tail(access.pointer, result)
         return builder.load(result)
 
     return (LANES(array, types.intp, types.float64), generate) if _is_vector(array) else None
@@ -223,14 +242,16 @@ def store(typing_context: Any, array: Any, start: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         access = _Access(context, builder, array, *values[:2])
-        with builder.if_else(access.is_whole if _is_dense(array) else cgutils.false_bit) as (whole, singly):
+        if not _is_dense(array):
+            # Lanes past the end land on the last item, and its own lane then overwrites them.
+            for lane in reversed(range(WIDTH)):
+                builder.store(builder.extract_element(values[2], _LANE(lane)), access.item(lane))
+            return context.get_dummy_value()
+        with builder.if_else(access.is_whole) as (whole, tail):
             with whole:
                 builder.store(values[2], access.pointer, align=8)
-            with singly:
-                # Lanes past the end land on the last item, and its own lane then overwrites them.
-                # A masked store would be slower on AMD's processors.
-                for lane in reversed(range(WIDTH - _is_dense(array))):
-                    builder.store(builder.extract_element(values[2], _LANE(lane)), access.item(lane))
+            with tail:
+                access.copy_tail(cgutils.alloca_once_value(builder, values[2]), access.pointer)
         return context.get_dummy_value()
 
     is_writable = _is_vector(array) and array.mutable and array.dtype == types.float64
