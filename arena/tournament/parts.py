@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from arena.engine.log import NUMBER_COLUMNS, Level, Rows
+from arena.tournament.arrays import from_integers, from_numpy, from_texts
 
 ROUNDS_FILE, RESULTS_FILE = "rounds.parquet", "results.parquet"
 MATCH_COLUMNS = {
@@ -83,14 +84,16 @@ def _column(name: str, kind: pa.DataType, pieces: list[Rows]) -> pa.Array:
     """One column of consecutive pieces. Where a piece lacks it, and for NaN, it is null."""
     if all(name in rows and rows[name].ndim == 1 for rows in pieces):
         values = np.concatenate([rows[name] for rows in pieces]) if len(pieces) > 1 else pieces[0][name]
-        return pa.array(values, kind, from_pandas=values.dtype.kind == "f" and bool(np.isnan(values).any()))
+        return from_numpy(values, kind)
     if len(pieces) > 1:
         return pa.concat_arrays([_column(name, kind, [rows]) for rows in pieces])
     if name not in pieces[0]:
         return pa.nulls(len(pieces[0]["round"]), kind)
     vectors = pieces[0][name]
     offsets = np.arange(len(vectors) + 1, dtype=np.int32) * vectors.shape[1]
-    return pa.ListArray.from_arrays(offsets, pa.array(vectors.ravel(), pa.float64(), from_pandas=True))
+    return pa.ListArray.from_arrays(
+        from_integers(offsets, "int32"), from_numpy(vectors.ravel(), pa.float64())
+    )
 
 
 def _as_written(field: pa.Field) -> pa.Field:
@@ -100,11 +103,15 @@ def _as_written(field: pa.Field) -> pa.Field:
     return field.with_nullable(field.name not in (*MATCH_COLUMNS, "round"))
 
 
-@functools.lru_cache(maxsize=32)
-def _constant(value: str | int, count: int) -> pa.Array:
-    if isinstance(value, str):
-        return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), [value])
-    return pa.array(np.full(count, value))
+@functools.lru_cache(maxsize=10)  # the pieces of a long match are alike
+def _repeated(values: tuple[Any, ...], counts: tuple[int, ...]) -> pa.Array:
+    if not isinstance(values[0], str):
+        return from_integers(np.repeat(values, counts))
+    codes = {text: code for code, text in enumerate(dict.fromkeys(values))}
+    indices = np.repeat(np.array([codes[text] for text in values], np.int32), counts)
+    return pa.DictionaryArray.from_arrays(
+        from_integers(indices, "int32"), from_texts(list(codes)), safe=False
+    )
 
 
 def _table(schema: pa.Schema, held: list[tuple[Heading, Rows]]) -> pa.Table:
@@ -121,13 +128,7 @@ def _table(schema: pa.Schema, held: list[tuple[Heading, Rows]]) -> pa.Table:
     def column(field: pa.Field) -> pa.Array:
         if field.name not in MATCH_COLUMNS:
             return _column(field.name, field.type, pieces)
-        values = [getattr(heading, field.name) for heading, _ in held]
-        if len(held) == 1:
-            return _constant(values[0], lengths[0])
-        if field.type == pa.int64():
-            return pa.array(np.repeat(values, lengths))
-        coded = pa.array(values).dictionary_encode()
-        return pa.DictionaryArray.from_arrays(np.repeat(coded.indices, lengths), coded.dictionary, safe=False)
+        return _repeated(tuple(getattr(heading, field.name) for heading, _ in held), tuple(lengths))
 
     return pa.Table.from_arrays(list(map(column, schema)), schema=schema)
 
@@ -193,11 +194,16 @@ class Part:
         self.wait()
         self._thread.shutdown()
         self._writer.close()
-        table = pa.Table.from_pylist(self.records)
-        offsets = np.cumsum([0, *(len(curve["round"]) for curve in self._curves)], dtype=np.int32)
+        fields = {name: [record[name] for record in self.records] for name in self.records[0]}
+        columns = {
+            name: from_texts(values) if isinstance(values[0], str) else from_integers(values)
+            for name, values in fields.items()
+        }
+        offsets = from_integers(np.cumsum([0, *(len(curve["round"]) for curve in self._curves)]), "int32")
         for name, kind in self.layout.scalars.items():
             values = _column(name, pa.type_for_alias(kind), self._curves)
-            table = table.append_column(f"curve_{name}", pa.ListArray.from_arrays(offsets, values))
+            columns[f"curve_{name}"] = pa.ListArray.from_arrays(offsets, values)
+        table = pa.Table.from_arrays(list(columns.values()), names=list(columns))
         write_results(table, self.folder / RESULTS_FILE)
 
     def discard(self) -> None:

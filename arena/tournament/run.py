@@ -18,6 +18,7 @@ from arena.engine.over_seeds import judge_over_seeds
 from arena.engine.result import Result
 from arena.errors import InputError
 from arena.tournament import tasks
+from arena.tournament.arrays import to_numpy
 from arena.tournament.manifest import layout_of, pairings_of
 from arena.tournament.plan import Planned
 from arena.tournament.shift import failed
@@ -119,9 +120,9 @@ class Run:
             for part, own in itertools.groupby(sorted(filter(None, batch)), lambda place: place.part):
                 table = self._store.results(part, [f"curve_{name}" for name in self._layout.scalars])
                 lists = [column.combine_chunks() for column in table.columns]
-                offsets = lists[0].offsets.to_numpy()
+                offsets = to_numpy(lists[0].offsets)
                 columns = dict(
-                    zip(self._layout.scalars, (_numbers(column.values) for column in lists), strict=True)
+                    zip(self._layout.scalars, (to_numpy(column.values) for column in lists), strict=True)
                 )
                 for place in own:
                     rows = slice(*offsets[place.position : place.position + 2])
@@ -148,11 +149,6 @@ class Run:
             raise planned.failure
         pairing = tasks.make_pairing(planned.fixture)
         return play_match(pairing, result.seed, log=log, compile=self.scenario["compile"], sink=sink)
-
-
-def _numbers(values: pa.Array) -> np.ndarray:
-    is_masked_flag = values.null_count and pa.types.is_boolean(values.type)
-    return (values.cast(pa.float64()) if is_masked_flag else values).to_numpy(zero_copy_only=False)
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
