@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from arena.tournament import running, verify
+from arena.tournament.keeper import Keeper
+from arena.tournament.worker import Worker
+
+_PREAMBLE = """\
+import ctypes, os, pathlib, sys, time
+import attrs
+import numpy as np
+import arena
+
+class Even(arena.ActionPlayer):
+    def start(self, game, rng):
+        self.actions, self.rng, self.t = game.actions, rng, 0
+
+    def act(self, context):
+        self.t += 1
+        return np.full(self.actions, 1 / self.actions)
+
+class Noise(arena.ActionOpponent):
+    def start(self, game, rng):
+        self.rng, self.t = rng, 0
+
+    def respond(self, strategy):
+        self.t += 1
+        return self.rng.random(len(strategy))
+
+"""
+
+
+@pytest.fixture(scope="session")
+def lasting_worker():
+    worker = Worker()
+    yield worker
+    worker.close()
+
+
+@pytest.fixture
+def quick(lasting_worker, monkeypatch):
+    """Runs share one keeper, so that Numba starts once. Plugins still get new cells in each run."""
+
+    class Borrowed(Worker):
+        def __init__(self, **options):
+            self.channel = lasting_worker.channel
+
+        def close(self):
+            self.channel.send(Keeper.close)
+            self.channel.send(bool)  # its answer marks the end of all that a broken run left unread
+            while self.channel.receive() != ("value", True):
+                pass
+
+    monkeypatch.setattr(running, "Worker", Borrowed)
+    monkeypatch.setattr(verify, "Worker", Borrowed)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a file. A plugin file can use the plain player `Even` and the plain opponent `Noise`."""
+
+    def write(name, text, bare=False):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text((_PREAMBLE if name.endswith(".py") and not bare else "") + textwrap.dedent(text))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command(tmp_path):
+    def command(*arguments, **options):
+        line = [sys.executable, "-m", "arena", *map(str, arguments)]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=300, **options)
+
+    return command
+
+
+@pytest.fixture
+def outcomes():
+    """All that must repeat exactly: a run's results, less their timing, and its whole log."""
+
+    def outcomes(run):
+        import pyarrow.parquet as pq
+
+        results = [json.dumps(result.to_json() | {"seconds": 0, "reused": 0}) for result in run.results]
+        order = [(name, "ascending") for name in ("player", "opponent", "rounds", "game", "seed", "round")]
+        return results, pq.read_table(run.path / "rounds").sort_by(order).to_pydict()
+
+    return outcomes

@@ -1,0 +1,73 @@
+import pytest
+
+import arena
+from arena.tournament import outpost
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def address(tmp_path_factory):
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "threads_per_worker": 1,
+        "worker_dashboard_address": None,
+    }
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    folder = str(tmp_path_factory.mktemp("workers"))
+    with distributed.LocalCluster(
+        n_workers=2,
+        processes=False,
+        protocol="tcp",
+        scheduler_kwargs=scheduler,
+        local_directory=folder,
+        **options,
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_a_cluster_gets_the_files_and_gives_the_same_results(
+    quick, address, write, tmp_path, outcomes, monkeypatch
+):
+    write("home/helper.py", "FIRST = 0.25", bare=True)
+    write(
+        "home/mine.py",
+        """
+        class Mine(Even):
+            def act(self, context):
+                import helper
+                return np.array([helper.FIRST, 1 - helper.FIRST])
+
+        class Dies(Even):
+            def act(self, context):
+                os._exit(7)
+        """,
+    )
+    losses = write("data/losses.csv", "a,b\n" + "0,1\n0.5,0.25\n" * 20)
+    text = f"""
+        rounds = 40
+        seeds = 1
+        game.actions = 2
+        players = ["hedge", "mine.py:Mine", "mine.py:Dies", {{plugin = "blum-mansour", base = "mine.py:Mine"}}]
+        opponents = [
+            {{plugin = "loss-table", path = "../data/losses.csv"}},
+            {{plugin = "loss-table", path = "{losses}", label = "absolute"}},
+        ]
+        """
+    scenario = write("home/s.toml", text)
+    expected = outcomes(arena.run(scenario, compile=False))
+    settle = outpost._Outpost.settle
+
+    def settle_with_no_shared_disk(post, planned):
+        for name in ("home", "data"):
+            if (tmp_path / name).exists():
+                (tmp_path / name).rename(tmp_path / f"hidden-{name}")
+        return settle(post, planned)
+
+    monkeypatch.setattr(outpost._Outpost, "settle", settle_with_no_shared_disk)
+    monkeypatch.setattr(outpost, "PIECE_BYTES", 2000)
+    run = arena.run(scenario, tmp_path / "out", scheduler=address, compile=False)
+    assert {result.failed_by for result in run.results} == {None, "mine.py:Dies"}
+    assert outcomes(run) == expected
+    assert not outpost._outposts

@@ -1,0 +1,116 @@
+import pyarrow.parquet as pq
+import pytest
+
+import arena
+
+pytestmark = pytest.mark.usefixtures("quick")
+DEEDS = {
+    "raise RuntimeError('oops')": "RuntimeError: oops",
+    "os._exit(0)": "exit with status 0",
+    "ctypes.string_at(0)": "Segmentation fault",
+    "time.sleep(999)": "timeout",
+    "raise KeyboardInterrupt": "KeyboardInterrupt",
+}
+
+
+def run_with(write, tmp_path, players, opponents, top="rounds = 5\ntimeout = 1"):
+    text = f"{top}\nplayers = {players}\nopponents = {opponents}"
+    return arena.run(write("s.toml", text), tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "deed"),
+    [("Noise", "observe", deed) for deed in DEEDS]
+    + [("Even", "observe", "os._exit(0)"), ("Noise", "start", "os._exit(0)")]
+    + [("Noise", "context", "os._exit(0)"), ("Noise", "context", "time.sleep(999)")],
+)
+def test_a_plugin_that_fails_in_play_costs_only_its_own_matches(write, tmp_path, base, method, deed):
+    write("bad.py", f"class Bad({base}):\n    def {method}(self, *arguments):\n        {deed}")
+    players, opponents = ["hedge"], ["bernoulli"]
+    (players if base == "Even" else opponents).insert(0, "bad.py:Bad")
+    bad, good = (run := run_with(write, tmp_path, players, opponents)).results
+    assert (bad.status, bad.failed_by, good.status) == ("failed", "bad.py:Bad", "ok")
+    assert DEEDS[deed] in bad.error
+    assert pq.read_table(run.path / "rounds").num_rows == 5
+
+
+def test_a_hang_in_machine_code_is_laid_to_its_side_and_compiling_is_not_timed(write, tmp_path):
+    write(
+        "bad.py",
+        """
+        @arena.compiled
+        class Bad(arena.ActionOpponent):
+            def respond(self, strategy):
+                while strategy[0] >= 0:
+                    pass
+                return strategy
+        """,
+    )
+    bad, good = run_with(
+        write, tmp_path, ["hedge"], ["bad.py:Bad", "bernoulli"], "rounds = 5\ntimeout = 0.5"
+    ).results
+    assert (bad.failed_by, good.status) == ("bad.py:Bad", "ok")
+
+
+def test_a_timeout_is_laid_to_the_side_that_used_the_time(write, tmp_path):
+    slow = "class Slow({}):\n    def observe(self, *arguments):\n        time.sleep({})"
+    write("player.py", slow.format("Even", 0.01))
+    write("opponent.py", slow.format("Noise", 0.1))
+    (result,) = run_with(write, tmp_path, ["player.py"], ["opponent.py"], "rounds = 999\ntimeout = 1").results
+    assert result.failed_by == "opponent.py"
+
+
+def test_a_long_match_that_dies_leaves_no_rows_and_is_played_again(write, tmp_path):
+    flag = write("flag", "")
+    write(
+        "bad.py",
+        f"""
+        class Bad(Even):
+            def observe(self, action, losses):
+                if self.t == 3000 and os.path.exists({str(flag)!r}):
+                    os._exit(1)
+        """,
+    )
+    top = 'rounds = 3500\nlog = "full"\ngame.actions = 200'
+    run = run_with(write, tmp_path, ["hedge", "bad.py"], ["punish-leader"], top)
+    assert [result.status for result in run.results] == ["ok", "failed"]
+    assert pq.read_table(run.path / "rounds", columns=["player"])["player"].to_pylist() == ["hedge"] * 3500
+    flag.unlink()
+    run = run_with(write, tmp_path, ["hedge", "bad.py"], ["punish-leader"], top)
+    assert [(result.status, result.reused) for result in run.results] == [("ok", True), ("ok", False)]
+
+
+def test_each_broken_entry_of_a_class_fails_alone(write, tmp_path):
+    made = "class Mine(Even):\n    def __init__(self{}):\n        {}"
+    broken = {
+        "syntax": "class (",
+        "imports": "import no_such_module",
+        "exits": "os._exit(3)",
+        "quits": "sys.exit()",
+        "crashes": "ctypes.string_at(0)",
+        "hangs": "time.sleep(999)",
+        "asks": "input()",
+        "two": "class A(Even): pass\nclass B(Even): pass",
+        "refuses": "class Mine(Even):\n    def refuses(self, game):\n        return 1 / 0",
+        "other_game": "del Even\nclass Mine(arena.PredictionPlayer): pass",
+        "needs": made.format(", eta", "pass"),
+        "init_raises": made.format("", "int('x')"),
+        "init_exits": made.format("", "sys.exit(1)"),
+        "init_crashes": made.format("", "os.abort()"),
+    }
+    sound = {"meddles": "sys.meddled = True", "sound": "assert not hasattr(sys, 'meddled')"}
+    for name, text in {**broken, **sound, "_helper": "1 / 0"}.items():
+        write(f"entries/{name}.py", text)
+    run = run_with(write, tmp_path, ["entries/*.py"], ["bernoulli"])
+    expected = {f"entries/{name}.py": f"entries/{name}.py" for name in broken}
+    expected |= {f"entries/{name}.py": None for name in sound}
+    assert {result.player: result.failed_by for result in run.results} == expected
+    assert arena.open_run(run.path).results == run.results
+
+
+def test_an_opponent_that_cannot_be_loaded_fails_with_no_horizon_known(write, tmp_path):
+    write("bad.py", "class Bad(Noise):\n    def __init__(self):\n        int('x')")
+    run = run_with(write, tmp_path, ["hedge"], ["bad.py"], "seeds = 2")
+    assert [result.failed_by for result in run.results] == ["bad.py", "bad.py"]
+    assert [len(curve["round"]) for curve in run.curves(run.results)] == [0, 0]
+    assert (run.matches.num_rows, run.log(run.results[0]).num_rows) == (2, 0)
