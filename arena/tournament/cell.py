@@ -1,7 +1,6 @@
 """A forked process in which plugins' code runs, so that an exit, a crash or a hang can be laid to one side."""
 
 import contextlib
-import ctypes
 import logging
 import mmap
 import os
@@ -21,10 +20,10 @@ from arena.errors import InputError, MatchError
 from arena.machine import beacon
 from arena.plugin import Opponent, Player
 from arena.tournament.channel import Channel
+from arena.tournament.tether import tie_to
 
 _TICK, _SETUP_SECONDS = 0.02, 30.0
 _FOUND, ROUNDS = 2, 3  # lights beyond the beacon's own: the side that a probe found, and the rounds played
-_PR_SET_PDEATHSIG = 1
 _supervisor: list[Channel] = []
 
 
@@ -62,9 +61,11 @@ class Cell:
         self.lights = beacon.lights = np.frombuffer(mmap.mmap(-1, 32), np.int64)
         ours, theirs = map(Channel, socket.socketpair())
         signal.signal(signal.SIGUSR1, _answer_probe)  # before the fork, or an early probe would kill the cell
+        supervisor = os.getpid()
         self.pid: int | None = os.fork()
         if not self.pid:
             try:
+                tie_to(supervisor)
                 ours.close()
                 owner.close()
                 _serve(theirs)
@@ -150,8 +151,6 @@ class _Forward(logging.Handler):
 
 
 def _serve(channel: Channel) -> None:
-    if sys.platform == "linux":  # die with the supervisor, even in an endless loop
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     os.register_at_fork(after_in_child=channel.close)  # or a plugin's own child would hide our death
     _supervisor[:] = [channel]
     logger = logging.getLogger("arena")

@@ -13,12 +13,14 @@ from typing import Any
 from arena.tournament.channel import Channel
 
 _START = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "  # on Ctrl-C, we tell it to stop
-    "sys.path[:] = sys.argv[2:]; from arena.tournament.keeper import main; main()"
+    "import sys; sys.path[:] = sys.argv[2:]; from arena.tournament.tether import tie_to; tie_to({parent}); "
+    "from arena.tournament.keeper import main; main()"
 )
 # One thread each, so that workers do not fight over cores, and sums round alike however many there are.
 _DEFAULTS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _DEFAULTS["PYTHONHASHSEED"] = "0"
+# glibc would hand each stretch's arrays back to the system, and fault their pages in again for the next.
+_DEFAULTS |= {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
 _GRACE_SECONDS = 5
 
 
@@ -31,9 +33,10 @@ class Worker:
         self, interactive: bool = False, paths: Sequence[str] = (), folder: Path | None = None
     ) -> None:
         ours, theirs = socket.socketpair()
+        line = [sys.executable, "-u", "-P", "-c", _START.format(parent=os.getpid()), str(theirs.fileno())]
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-u", "-P", "-c", _START, str(theirs.fileno()), *map(str, sys.path), *paths],
+                [*line, *map(str, sys.path), *paths],
                 stdin=None if interactive else subprocess.DEVNULL,
                 stdout=2,
                 pass_fds=[theirs.fileno()],
