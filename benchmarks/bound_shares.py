@@ -16,7 +16,7 @@ For a bound that holds on average, it is a mean over seeds at the horizon. For a
 
 Made by `python benchmarks/bound_shares.py {arguments}`.
 
-| Plugin | Guarantee | Statement | Share | Actions, rounds |
+| Plugin | Guarantee | Statement | Share | Actions (where set), rounds |
 |---|---|---|--:|---|"""
 
 

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -37,6 +38,10 @@ class MLPoly(Learner):
     variances: np.ndarray = attrs.field(init=False, repr=False)
     largest_square: float = attrs.field(init=False, repr=False)
     learns_scale: bool = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, float]]:
+        return [{"scale": 1.0}]
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         super().start(game, rng)

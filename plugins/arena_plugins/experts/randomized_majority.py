@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -44,6 +45,10 @@ class RandomizedWeightedMajority(Learner):
     eta: float | None = attrs.field(default=None, validator=arena.within(0, 1))
     promise: float | None = attrs.field(default=None, validator=arena.within(0))
     rate: float = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, float]]:
+        return [{"eta": 0.3}]
 
     def __attrs_post_init__(self) -> None:
         if self.eta is not None and self.promise is not None:

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -43,6 +44,10 @@ class WeightedMajority(Voter):
     log_count: float = attrs.field(init=False, repr=False)
     mistakes: int = attrs.field(init=False, repr=False)
     prediction: float = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, float]]:
+        return [{"promise": 10.0}]
 
     def __attrs_post_init__(self) -> None:
         if (self.eta is not None) + (self.promise is not None) + self.adaptive > 1:
