@@ -14,9 +14,22 @@ Status = Literal["held", "violated", "not-applicable", "undecided"]
 def _as_mapping(assumes: Any) -> Mapping[str, Any]:
     if isinstance(assumes, str):
         return {assumes: True}
+    if isinstance(assumes, bool | np.bool_):
+        return {"its assumption is true": assumes}
     if callable(assumes):
-        return {assumes.__doc__ or f"{assumes.__name__}(history) is true": assumes}
+        name = getattr(assumes, "__name__", "<lambda>").replace("<lambda>", "assumes")
+        return {assumes.__doc__ or f"{name}(history) is true": assumes}
+    if isinstance(assumes, list | tuple) and not any(isinstance(item, tuple) for item in assumes):
+        return _numbered([item for part in assumes for item in _as_mapping(part).items()])
     return dict(assumes or {})
+
+
+def _numbered(assumptions: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Nameless conditions get the same words, and none may hide another."""
+    named: dict[str, Any] = {}
+    for number, (words, condition) in enumerate(assumptions, 1):
+        named[f"{words} (number {number})" if words in named else words] = condition
+    return named
 
 
 @attrs.frozen
@@ -30,6 +43,7 @@ class Guarantee:
     - `at`: "all" rounds, or only the "horizon".
     - `assumes`: each assumption in words, mapped to a truth value or to a function of the history that
       gives one, for the stretch or for each round. From its first failure on, the theorem says nothing.
+      Words, a truth value or a function may also stand alone, or in a list.
     - `lower`: the claim is value >= bound.
     - `statement`: the inequality in words or symbols, for `arena show` and reports.
     """

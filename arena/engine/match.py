@@ -236,7 +236,8 @@ def spokesman(player: Any, entrant: Entrant, game: Game, rng: np.random.Generato
 
 
 def theorems_of(plugin: Any, game: Game) -> Iterator[Guarantee]:
-    for theorem in plugin.guarantees(game):
+    declared = plugin.guarantees(game)
+    for theorem in [declared] if isinstance(declared, Guarantee) else declared or ():
         if not isinstance(theorem, Guarantee):
             raise TypeError(f"it declared {theorem!r:.60}, which is not an arena.Guarantee")
         changes = {"name": game.guarantee_name(theorem.name)}

@@ -140,3 +140,32 @@ def test_a_bound_within_rounding_of_zero_has_no_share():
 
     (verdict,) = arena.play(Rounded(), "flip-flop", rounds=3).guarantees
     assert (verdict.status, verdict.used) == ("held", None)
+
+
+@pytest.mark.parametrize(
+    ("assumes", "status"),
+    [
+        (False, "not-applicable"),
+        (np.False_, "not-applicable"),
+        (True, "violated"),
+        (["losses lie in [0, 1]"], "violated"),
+        ([lambda history: False, lambda history: True], "not-applicable"),
+    ],
+)
+def test_assumptions_may_stand_alone_or_in_a_list(assumes, status):
+    (verdict,) = claim(arena.RegretBound(lambda t: 0 * t, assumes=assumes), rounds=5).guarantees
+    assert verdict.status == status
+
+
+@pytest.mark.parametrize(
+    ("declared", "statuses"), [(None, []), (arena.RegretBound(lambda t: 0), ["violated"])]
+)
+def test_a_plugin_may_declare_one_guarantee_or_none_without_a_list(declared, statuses):
+    class Terse(arena.ActionPlayer):
+        def act(self, context):
+            return [0.5, 0.5]
+
+        def guarantees(self, game):
+            return declared
+
+    assert [verdict.status for verdict in arena.play(Terse, Lopsided, rounds=5).guarantees] == statuses
