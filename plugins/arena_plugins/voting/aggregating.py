@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 import arena
-from arena.numerics import argmin, softmax
+from arena.numerics import add, argmin, softmax, where
 from arena_plugins.voting.base import Combiner
 
 
@@ -15,7 +15,8 @@ class AggregatingAlgorithm(Combiner):
 
     Rule: p_i ∝ exp(-η L_i). Under the log loss, predict p·x; η defaults to 1. Under the square loss with
     outcomes in `outcome_range` = [a, b], let g(y) = -(1/η) ln Σ p_i exp(-η (y - x_i)²) and predict
-    (a + b)/2 + (g(a) - g(b)) / (2(b - a)); η defaults to 2/(b - a)².
+    (a + b)/2 + (g(a) - g(b)) / (2(b - a)); η defaults to 2/(b - a)². An outcome outside the range ends the
+    guarantee, and widens the range for the rounds after it.
 
     Guarantee: R ≤ ln N/η, for any η up to the default.
 
@@ -34,6 +35,7 @@ class AggregatingAlgorithm(Combiner):
     low: float = attrs.field(init=False, repr=False)
     high: float = attrs.field(init=False, repr=False)
     is_log: bool = attrs.field(init=False, repr=False)
+    is_tuned: bool = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         if not 0 < self.outcome_range[1] - self.outcome_range[0] < math.inf:
@@ -46,7 +48,7 @@ class AggregatingAlgorithm(Combiner):
 
     def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
         super().start(game, rng)
-        self.is_log = game.loss == "log"
+        self.is_log, self.is_tuned = game.loss == "log", self.eta is None
         self.low, self.high = (0.0, 1.0) if self.is_log else map(float, self.outcome_range)
         self.rate = float(self.eta or self.mixability())
 
@@ -58,7 +60,18 @@ class AggregatingAlgorithm(Combiner):
             # Just below 1, rounding up would take a large share of the chance left for the outcome 0.
             return min(self.mean_advice(context, self.rate), 1.0) * (1 - 2.0**-50)
         tilt = self.mix_loss(context, self.low) - self.mix_loss(context, self.high)
-        return (self.low + self.high) / 2 + tilt / (2 * (self.high - self.low))
+        forecast = (self.low + self.high) / 2 + tilt / (2 * (self.high - self.low))
+        # Only rounding can carry it outside the advice: experts who all say 5 mean 5.
+        least = where(context.awake, context.advice, np.inf, self.scratch).min()
+        greatest = where(context.awake, context.advice, -np.inf, self.scratch).max()
+        return min(max(forecast, least), greatest)
+
+    def observe(self, context: arena.Context, outcome: float, losses: np.ndarray) -> None:
+        add(self.total, losses, self.total)
+        if not self.low <= outcome <= self.high:
+            self.low, self.high = min(self.low, outcome), max(self.high, outcome)
+            if self.is_tuned:
+                self.rate = self.mixability()
 
     def mix_loss(self, context: arena.Context, outcome: float) -> float:
         """g(outcome), but for a term that is the same for every outcome."""
@@ -71,15 +84,17 @@ class AggregatingAlgorithm(Combiner):
         return totals[leader] + math.log(softmax(totals, -self.rate, self.scratch)[leader]) / self.rate
 
     def guarantees(self, game: arena.PredictionGame) -> list[arena.Guarantee]:
+        low, high, eta = self.low, self.high, self.rate
+
         def is_in_range(history: arena.ExpertHistory) -> np.ndarray:
-            return (history.outcomes >= self.low) & (history.outcomes <= self.high)
+            return (history.outcomes >= low) & (history.outcomes <= high)
 
         return [
             arena.RegretBound(
-                lambda t: math.log(game.experts) / self.rate,
+                lambda t: math.log(game.experts) / eta,
                 assumes={
-                    f"η ≤ {self.mixability():g}": self.rate <= self.mixability(),
-                    f"outcomes lie in `outcome_range`, [{self.low:g}, {self.high:g}]": is_in_range,
+                    f"η ≤ {self.mixability():g}": eta <= self.mixability(),
+                    f"outcomes lie in `outcome_range`, [{low:g}, {high:g}]": is_in_range,
                 },
                 statement="R ≤ ln N/η",
                 source="Vovk 1990",
