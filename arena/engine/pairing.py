@@ -39,7 +39,7 @@ class Entrant:
         """From a reference that `registry.load` takes, a class, a factory function or an instance."""
         given = dict(parameters or {})
         if isinstance(plugin, Player | Opponent):
-            if given and not attrs.has(type(plugin)):
+            if given and not _is_made_of_fields(type(plugin)):
                 raise InputError("parameters cannot be added to an instance; give its class")
             return cls._of_instance(role, plugin, given, label)
         maker = registry.load(role, plugin, folder) if isinstance(plugin, str) else plugin
@@ -56,7 +56,7 @@ class Entrant:
 
     @classmethod
     def _of_instance(cls, role: str, plugin: Any, given: dict[str, Any], label: str | None) -> "Entrant":
-        if not attrs.has(type(plugin)):
+        if not _is_made_of_fields(type(plugin)):
             return cls(role, label or _name_of(role, type(plugin)), lambda: copy.deepcopy(plugin))
         fields = [field for field in attrs.fields(type(plugin)) if field.init]
         own = {field.alias: getattr(plugin, field.name) for field in fields}
@@ -85,6 +85,12 @@ class Entrant:
             base = f"arena.Action{self.role.title()}"
             raise InputError(f"{self.label!r} is no {self.role}: it must derive from a class such as {base}")
         return plugin
+
+
+def _is_made_of_fields(cls: type) -> bool:
+    """Whether attrs wrote the `__init__`. One written by hand may take other arguments than the fields."""
+    author = next(base for base in cls.__mro__ if "__init__" in vars(base))
+    return "__attrs_attrs__" in vars(author) and "__attrs_init__" not in vars(author)
 
 
 def _names_data(value: Any) -> bool:
@@ -168,6 +174,8 @@ def settle_game(
     default_rounds: int | None = None,
 ) -> Game:
     """The game that the user's settings and this opponent make. It reads the opponent's files."""
+    if not isinstance(settings, Mapping | None):
+        raise InputError(f'`game` must be a table of keys, such as {{"actions": 10}}, not {settings!r:.80}')
     plugin, settings = opponent.build(), dict(settings or {})
     kind = str(settings.pop("kind", plugin.kind)).lower()
     game_class = registry.games[kind]

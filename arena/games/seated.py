@@ -8,6 +8,7 @@ import numpy as np
 from arena.games.base import Foul, Match, Referee, Stretch
 from arena.games.seats import OpponentSeat, PlayerSeat, runner_for
 from arena.machine import CompileError, compiled
+from arena.machine.handover import WrongShape
 from arena.machine.runner import Runner
 
 _COMPILED_ROWS, _PLAIN_ROWS = 2**15, 2**10
@@ -64,8 +65,13 @@ class SeatedReferee(Referee):
     def advance(self, rounds: int) -> None:
         try:
             self.runners["rules"].run(rounds)
+        except SystemExit:
+            self.runners["rules"].pull()  # for the round in the message
+            raise
         except Exception as error:
             self.runners["rules"].pull()
+            if isinstance(error, WrongShape) and error.args[1] == (0,) and (role := self.culprit()):
+                raise Foul(role, f"{error}; a context keeps the fields that it had in round 1") from None
             raise self.explain(error) or error  # noqa: B904 (a foul replaces the bare signal)
         for runner in self.runners.values():
             runner.pull()

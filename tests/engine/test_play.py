@@ -1,6 +1,7 @@
 """A match from Python: its accounts, its seeds, and what each side can and cannot do."""
 
 import re
+import sys
 from pathlib import Path
 
 import attrs
@@ -121,6 +122,22 @@ def test_a_plain_class_with_its_own_init_and_a_factory_play():
     assert (instance.seen, arena.play(instance, table).player.seen) == ([], [0, 0, 0])
 
 
+def test_an_init_written_by_hand_over_an_attrs_class_keeps_its_arguments():
+    class Leaning(Stubborn):
+        def __init__(self, moves=None, lean=0.5):
+            super().__init__([[lean, 1 - lean]])
+            self.lean = lean
+
+    @attrs.define(init=False)
+    class Second(Stubborn):
+        def __init__(self):
+            self.__attrs_init__([[0, 1]])
+
+    table = Scripted([[1, 0]] * 4)
+    assert arena.play(Leaning(lean=0.25), table).expected_loss == 1
+    assert arena.play(Second(), table).expected_loss == 0
+
+
 def test_an_opponent_that_writes_into_what_it_is_shown_harms_nobody():
     class Vandal(arena.ActionOpponent):
         def respond(self, strategy):
@@ -182,6 +199,30 @@ def test_an_illegal_loss_names_the_plugin_the_round_and_the_value(losses, words)
 def test_an_illegal_strategy_names_the_plugin_the_round_and_the_value(strategy, words):
     with pytest.raises(arena.MatchError, match=f"player 'Stubborn.*', round 3: .*{re.escape(words)}"):
         arena.play(Stubborn([[1, 0], [0, 1], strategy]), "coin-flips", {"actions": 2})
+
+
+def test_losses_that_rounding_put_outside_the_range_are_moved_onto_its_ends():
+    match = arena.play("hedge", Scripted([[1 + 2**-52, -1e-17]] * 3), log="full")
+    assert match.log["losses"].to_pylist() == [[1, 0]] * 3
+    with pytest.raises(arena.MatchError, match="outside"):
+        arena.play("hedge", Scripted([[1 + 1e-9, 0]]))
+
+
+def test_an_exit_and_a_context_that_gains_a_field_are_placed_in_their_round():
+    class Quitter(Scripted):
+        def respond(self, strategy):
+            return next(self.rows) or sys.exit(3)
+
+    class Drowsy(Scripted):
+        shown = iter([arena.Context(), arena.Context(awake=[True, False])])
+
+        def context(self):
+            return next(self.shown)
+
+    with pytest.raises(arena.MatchError, match="round 3: SystemExit"):
+        arena.play("hedge", Quitter([[0, 1], [0, 1], None]))
+    with pytest.raises(arena.MatchError, match=r"round 2: .*the fields that it had in round 1"):
+        arena.play("hedge", Drowsy([[0, 1]] * 2))
 
 
 def test_weights_within_rounding_of_a_distribution_earn_nothing():
@@ -252,6 +293,7 @@ def test_regret_may_be_negative_and_names_its_comparator():
         (("hedge", "bernoulli", {"actions": True}), "a whole number"),
         (("hedge", "bernoulli", {"feedback": "bandit"}), "needs full feedback"),
         (("hedge", "bernoulli", {"loss_range": [1, 0]}), "low < high"),
+        (("hedge", "bernoulli", "actions"), "`game` must be a table"),
         (("hedge", "bernoulli", {}, 0), "`rounds` must lie in"),
         (("hedge", "bernoulli", {}, 10, -1), "`seed`"),
         (("hedge", Scripted([[0, 1]]), {"actions": 3}), "the opponent has 2"),

@@ -186,3 +186,24 @@ def test_an_illegal_move_is_named(advice, prediction, outcome, words):
 
     with pytest.raises(arena.MatchError, match=words.replace(".*", ".*round 2:.*")):
         arena.play(Player, Opponent, {"experts": 2}, 2)
+
+
+def test_the_aggregating_algorithm_follows_outcomes_outside_its_range():
+    assert arena.play("aggregating-algorithm", forecasts([[5] * 10], [4])).log["prediction"][0].as_py() == 5
+    match = arena.play("aggregating-algorithm", forecasts([[50_000, 61_000]] * 200, [60_900] * 200))
+    assert match.log["prediction"][-1].as_py() == pytest.approx(61_000, abs=50)
+    assert match.guarantees[0].status == "not-applicable"
+
+
+def test_an_experts_loss_may_pass_the_range_by_rounding():
+    class Near(arena.PredictionOpponent):
+        def context(self):
+            return arena.Context(advice=[0.1 + 0.2, 0.1])
+
+        def respond(self, prediction):
+            return 0.0
+
+    match = arena.play(
+        "hedge", Near, {"experts": 2, "loss": "absolute", "loss_range": [0, 0.3]}, 2, log="full"
+    )
+    assert match.log["losses"].to_pylist() == [[0.3, 0.1]] * 2

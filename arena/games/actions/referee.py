@@ -32,6 +32,14 @@ class NoneAwake(Exception):
     pass
 
 
+def trimmed(loss: float, low: float, high: float) -> float:
+    """A loss in [low, high]. Rounding may have carried it just outside, as in a mean of ones."""
+    slack = 1e-13 * max(abs(low), abs(high))
+    if not low - slack <= loss <= high + slack:
+        raise IllegalLoss
+    return min(max(loss, low), high)
+
+
 def checked_mean(strategy: np.ndarray, losses: np.ndarray, low: float, high: float) -> float:
     """strategy · losses, if every loss lies in [low, high]."""
     products, smallest, largest = splat(0.0), splat(low), splat(high)
@@ -41,7 +49,8 @@ def checked_mean(strategy: np.ndarray, losses: np.ndarray, low: float, high: flo
         smallest, largest = lesser(smallest, loss), greater(largest, loss)
     mean = total(products)
     if not (least(smallest) == low and greatest(largest) == high and mean == mean):
-        raise IllegalLoss
+        for action in range(len(losses)):
+            losses[action] = trimmed(losses[action], low, high)
     return mean
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from arena.games.actions.chooser import Chooser
-from arena.games.actions.referee import IllegalLoss, NoneAwake, charge_sleepers
+from arena.games.actions.referee import NoneAwake, charge_sleepers, trimmed
 from arena.games.context import Context
 from arena.games.ledger import Ledger
 from arena.games.prediction.losses import NAMES, ZERO_ONE, is_legal, loss_of, slope_of
@@ -153,7 +153,7 @@ class PredictionRules:
         for i in range(len(advice)):
             losses[i] = loss_of(kind, quantile, advice[i], outcome)
             if not self.low <= losses[i] <= self.high:
-                raise IllegalLoss
+                losses[i] = trimmed(losses[i], self.low, self.high)
         drawn = loss_of(kind, quantile, prediction, outcome)
         expected = dot(self.strategy, losses) if self.is_reduced and kind == ZERO_ONE else drawn
         if self.has_slept:
