@@ -31,7 +31,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs the `dask` extra: pip install 'regret-arena[dask]'") from None
+        raise InputError("a scheduler needs the `dask` extra: in a clone, pip install '.[dask]'") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
