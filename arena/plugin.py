@@ -11,6 +11,13 @@ from arena.errors import InputError
 from arena.guarantees import Guarantee
 
 
+def _restored(cls: type, state: Mapping[str, Any]) -> Any:
+    plugin: Any = object.__new__(cls)
+    for name, value in state.items():
+        object.__setattr__(plugin, name, value)
+    return plugin
+
+
 class Plugin:
     """Parameters are the arguments of `__init__`. State is made in `start`. Each match has its own instance."""
 
@@ -23,13 +30,19 @@ class Plugin:
         return ()
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """Lets a plugin be copied or pickled before `start`, when attrs would trip over its unset fields."""
+        """attrs would trip over fields that `start` has not yet set, and drop what a plain subclass added."""
+        cls = type(self)
+        if not attrs.has(cls):
+            return super().__reduce_ex__(protocol)
+        state = {
+            field.name: getattr(self, field.name) for field in attrs.fields(cls) if hasattr(self, field.name)
+        }
+        if not vars(cls).keys() & {"__attrs_attrs__", "__getstate__"}:
+            return _restored, (cls, state | getattr(self, "__dict__", {}))
         try:
             return super().__reduce_ex__(protocol)
         except AttributeError:
-            names = (field.name for field in attrs.fields(type(self)))  # type: ignore[arg-type]
-            state = {name: getattr(self, name) for name in names if hasattr(self, name)}
-            return object.__new__, (type(self),), state
+            return object.__new__, (cls,), state
 
     def refuses(self, game: Any) -> str | None:
         """Why this plugin cannot play this game, if it cannot. Asked before any play."""

@@ -134,7 +134,8 @@ def test_an_init_written_by_hand_over_an_attrs_class_keeps_its_arguments():
             self.__attrs_init__([[0, 1]])
 
     table = Scripted([[1, 0]] * 4)
-    assert arena.play(Leaning(lean=0.25), table).expected_loss == 1
+    match = arena.play(Leaning(lean=0.25), table)
+    assert (match.expected_loss, match.player.lean) == (1, 0.25)
     assert arena.play(Second(), table).expected_loss == 0
 
 
