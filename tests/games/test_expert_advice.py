@@ -207,3 +207,10 @@ def test_an_experts_loss_may_pass_the_range_by_rounding():
         "hedge", Near, {"experts": 2, "loss": "absolute", "loss_range": [0, 0.3]}, 2, log="full"
     )
     assert match.log["losses"].to_pylist() == [[0.3, 0.1]] * 2
+
+
+def test_the_log_loss_of_a_sure_expert_is_refused_before_play_or_given_its_range():
+    with pytest.raises(arena.InputError, match="loss_range"):
+        arena.play("hedge", "noisy-expert", {"loss": "log"})
+    match = arena.play("hedge", "noisy-expert", {"loss": "log", "loss_range": "auto"}, 50, compile=False)
+    assert match.guarantees[0].status == "held"

@@ -24,6 +24,10 @@ class PerfectExpert(arena.PredictionOpponent):
     advice: np.ndarray = attrs.field(init=False, repr=False)
     rng: np.random.Generator = attrs.field(init=False, repr=False)
 
+    def loss_extremes(self, game: arena.PredictionGame) -> tuple[float, float]:
+        labels = np.array(game.labels)
+        return 0.0, game.loss_of(labels, labels[::-1]).max()
+
     def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
         self.secret, self.no, self.rng = int(rng.integers(game.experts)), game.labels[0], rng
         self.halves, self.advice = np.full(game.experts, 0.5), np.empty(game.experts)
