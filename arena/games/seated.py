@@ -70,8 +70,10 @@ class SeatedReferee(Referee):
             raise
         except Exception as error:
             self.runners["rules"].pull()
-            if isinstance(error, WrongShape) and error.args[1] == (0,) and (role := self.culprit()):
-                raise Foul(role, f"{error}; a context keeps the fields that it had in round 1") from None
+            if isinstance(error, WrongShape) and error.args[1] == (0,) and self.culprit() == "opponent":
+                raise Foul(
+                    "opponent", f"{error}; a context keeps the fields that it had in round 1"
+                ) from None
             raise self.explain(error) or error  # noqa: B904 (a foul replaces the bare signal)
         for runner in self.runners.values():
             runner.pull()

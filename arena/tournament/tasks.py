@@ -18,7 +18,7 @@ from arena.engine.match import describe_game, play_match
 from arena.engine.pairing import Entrant, Pairing, pair, settle_game
 from arena.engine.result import jsonable
 from arena.errors import InputError, LoadError, MatchError
-from arena.games.base import Game
+from arena.games.base import Foul, Game
 from arena.machine import beacon, held_by
 from arena.parameters import convert, parameters_of
 from arena.plugin import Plugin
@@ -187,7 +187,7 @@ def play(seed: int, log: Level, compile: bool, save: Path | None) -> tuple[dict[
     try:
         played = play_match(_ready[0], seed, log=log, compile=compile, sink=sink, progress=count)
     except MatchError as error:
-        if not compile and error.__cause__:
+        if not compile and error.__cause__ and not isinstance(error.__cause__, Foul):
             traceback.print_exception(error.__cause__)
         raise
     if save:

@@ -161,3 +161,22 @@ def test_a_write_that_fails_ends_the_run_with_a_message(quick, write, command, t
     assert "run again to resume" in answer.stderr
     assert [result.rounds for result in arena.open_run(tmp_path / "out").results] == [10]
     assert outcomes(arena.run(scenario, tmp_path / "out")) == expected
+
+
+def test_uncompiled_play_shows_a_traceback_for_a_crash_but_not_for_an_illegal_move(write, command):
+    write(
+        "faults.py",
+        """
+        class Heavy(Even):
+            def act(self, context):
+                return 2 * super().act(context)
+        class Crash(Even):
+            def act(self, context):
+                return 1 / 0
+        """,
+    )
+    write("s.toml", 'rounds = 5\nopponents = ["bernoulli"]\nplayers = ["faults.py:Heavy", "faults.py:Crash"]')
+    answer = command("run", "s.toml", "--json", "--no-compile", "--no-report")
+    assert "sum to 2" in answer.stderr
+    assert "return 1 / 0" in answer.stderr
+    assert "IllegalStrategy" not in answer.stderr
