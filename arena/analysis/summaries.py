@@ -17,6 +17,7 @@ _FIRST_METRICS = (
     "coarse_correlated_gap",
     "distance",
     "test_",
+    "bleu",
     "error_rate",
     "rmse",
     "mistakes",

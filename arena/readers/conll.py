@@ -66,6 +66,7 @@ class Conll:
     def word(self) -> int:
         is_numbered = self.is_conllu or (
             self.width > 1
+            and any(len(sentence.rows) > 1 for sentence in self.sentences)
             and all(row[0] == str(i) for sentence in self.sentences for i, row in enumerate(sentence.rows, 1))
         )
         return int(is_numbered)

@@ -8,6 +8,7 @@ from arena.errors import InputError
 from arena.readers.lines import Lines, Text, read_lines, words_of
 
 _LINK = re.compile(r"(\d{1,9})([-sp?])(\d{1,9})(?:[-/:]([sp]))?", re.IGNORECASE)
+_HEADING = re.compile(r"[^\W\d]+( [^\W\d]+)*")  # words where links are due
 
 
 @attrs.frozen
@@ -42,6 +43,7 @@ def read_alignments(source: Text, links: Text | None = None, base: int = 0) -> l
     """Read pairs with their links, which are a third column or a file that matches line for line.
 
     `i-j` is a sure link, and `ipj` or `i?j` a possible one. The first word has the number `base`.
+    A header is left out, and so is a pair with an empty side, which has nothing to align.
 
     >>> (pair,) = read_alignments(["the cat ||| le chat ||| 1p1 2-2"], base=1)
     >>> sorted(pair.sure), sorted(pair.possible)
@@ -61,7 +63,11 @@ def read_alignments(source: Text, links: Text | None = None, base: int = 0) -> l
         ):
             _check_lengths(lines, linked, "links")
         text = column if links is None else "".join(linked.texts[number : number + 1])
-        pairs.append(_with_links(pair, text, linked.place(number), base))
+        if not pairs and _HEADING.fullmatch(text):
+            continue
+        pair = _with_links(pair, text, linked.place(number), base)
+        if pair.source and pair.target:
+            pairs.append(pair)
     if not any(pair.possible for pair in pairs):
         raise InputError(
             f"{linked.name}: holds no links; give them as a third column, or as a file of their own"
@@ -76,9 +82,9 @@ def _pairs(lines: Lines) -> list[tuple[int, Pair, str]]:
             continue
         separator = " ||| " if "|||" in text else "\t"
         fields = [field.strip() for field in text.split(separator.strip(" "))]
-        if (
-            len(fields) == 4 and fields[0].isdecimal() and fields[2].isdecimal()
-        ):  # Tatoeba's, with sentence ids
+        if len(fields) > 2 and all(field[:1] == field[-1:] == '"' for field in fields):
+            fields = [field[1:-1].replace('""', '"') for field in fields]  # as a spreadsheet quotes them
+        if len(fields) == 4 and fields[0].isdecimal() and fields[2].isdecimal():  # Tatoeba's ids
             fields = fields[1::2]
         if len(fields) < 2:
             raise InputError(

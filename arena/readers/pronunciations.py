@@ -32,7 +32,7 @@ def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronu
     entries: list[Pronunciation] = []
     has_tabs = any("\t" in text.strip() for text in lines.texts[:1000])
     for number, line in enumerate(lines.texts):
-        text = (_COMMENT.sub("", line) if "#" in line or ";" in line else line).strip()
+        text = (_COMMENT.sub("", line) if "#" in line or ";" in line else line).replace("\u00a0", " ").strip()
         if not text or (not entries and _HEADER.fullmatch(text)):
             continue
         word, separator, rest = text.partition(

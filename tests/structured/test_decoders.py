@@ -167,8 +167,9 @@ def test_each_space_agrees_with_its_own_features(task, options, choices, samples
         totals = {y: weights[indices] @ values for y, (indices, values) in features.items()}
         assert_ranked([space.best(weights, x)], totals, 1)
         assert_ranked(space.n_best(weights, x, 1000), totals, 1000)
-        costs = [space.cost(x, gold, np.array(y)) for y in totals]
-        assert space.cost(x, gold, space.target(weights, x, gold)) == min(costs)
+        hope = 1 / 0.3 if task == "translation" else 0  # what a unit of score is worth to its target
+        costs = {y: space.cost(x, gold, np.array(y)) - hope * total for y, total in totals.items()}
+        assert costs[tuple(space.target(weights, x, gold))] == min(costs.values())
         if space.offers("marginals"):
             log_z, *mean = space.marginals(weights, x)
             expected = sum(np.exp(totals[y] - log_z) * dense(space, *features[y]) for y in totals)

@@ -71,6 +71,11 @@ def test_links_in_their_own_file_go_line_for_line():
     ]
 
 
+def test_links_as_a_spreadsheet_saves_them():
+    lines = ["My corpus\t\t", "English\tSpanish\tGold links", '"a ""b"""\t"c"\t"1-0"', "\t\t"]
+    assert [(pair.source, pair.sure) for pair in read_alignments(lines)] == [('a "b"', {(1, 0)})]
+
+
 def test_parallel_text_in_one_file_or_two():
     forms = [
         (["Hi.\tHola.\tCC-BY"],),

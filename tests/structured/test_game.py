@@ -1,5 +1,7 @@
 """The referee of `structured`: fouls, secrecy, and machine code against plain Python."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -110,3 +112,11 @@ def test_block_kernels_match_numpy_and_check_their_bounds(width):
     for beyond in ({"start": 3}, {"last": 2 * width + 3}):
         with pytest.raises(IndexError):
             results(arena.compiled(use_blocks), **beyond)
+
+
+def test_the_task_in_the_docs_is_learnt(tmp_path, plain_functions):
+    page = (Path(__file__).parents[2] / "docs" / "add-a-task.md").read_text(encoding="utf-8")
+    (tmp_path / "sorting.py").write_text(page.split("```python\n")[1].split("```")[0])
+    match = arena.play("mira", f"{tmp_path}/sorting.py:Sorting", rounds=200)
+    assert match.result.is_sound
+    assert np.count_nonzero(match.log["loss"].to_numpy()[100:]) < 15

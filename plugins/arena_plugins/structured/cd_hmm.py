@@ -33,7 +33,7 @@ class CdHmm(arena.StructuredPlayer):
 
     deterministic = True
 
-    eta: float = attrs.field(default=0.03, validator=arena.within(0, 1, "[]"))
+    eta: float = attrs.field(default=0.001, validator=arena.within(0, 1, "[]"))
     components: int = attrs.field(default=1, validator=arena.within(1, 256, "[]"))
     average: bool = True
     roots: np.ndarray = state()  # Λ, by state and component

@@ -1,6 +1,7 @@
 """BLEU, by sacrebleu, in its points from 0 to 100."""
 
 import functools
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ def _metric(lowercase: bool, tokenize: str, is_smoothed: bool) -> Any:
 
 
 def tokens(text: str, lowercase: bool, tokenize: str) -> list[str]:
+    text = unicodedata.normalize("NFC", text)
     return _metric(lowercase, tokenize, False).tokenizer(text.lower() if lowercase else text).split()
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import arena
 from arena.numerics import argmax, max_plus, softmax, sum_product
 
-_STEEPEST = 300.0  # links that differ by less can be exponentiated once, with no loss to underflow
+_STEEPEST = 200.0  # links that differ by less can be exponentiated once, with no loss to underflow
+_SMALLEST = 1e-30  # sums are scaled up only when they fall below this, which spares most logarithms
 
 
 def best_futures(scores: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int) -> np.ndarray:
@@ -103,25 +104,29 @@ def forward_backward(
     length, width = scores.shape
     size = labels * width
     slots, starts, is_steep = _share_links(weights, links, size)
-    # P(label n at i | label p at i - 1) = factors[n, p] futures[n, i] / sums[i, p]. `turned` is factors[p, n].
-    factors, turned = np.zeros(len(starts) * size), np.zeros(len(starts) * size)
+    factors, log_z = np.full(len(starts) * size, -np.inf), 0.0
+    if is_steep:
+        _fold_into_links(scores, weights, links, labels, factors)
+    else:
+        log_z += _exponentiate_links(weights, starts, slots, labels, width, factors)
+    log_z += _exponentiate_scores(scores, labels)
+    # P(label n at i | label p at i - 1) = factors[n, p] futures[n, i] / sums[i, p]
     futures, sums = np.empty((labels, length)), np.zeros((length, width))
-    chances, reach, shifts, log_z = np.empty(labels), np.ones(width), np.empty(labels), 0.0
-    for i in range(length - 1, 0, -1):
-        if i == length - 1 or slots[i] != slots[i + 1]:
-            for k in range(labels):
-                chances[k] = scores[i, k] if is_steep else 0.0
-            _exponentiate(weights, links[i], chances, width, factors, turned, slots[i] * size, shifts)
-        if is_steep:
-            chances[:] = 1.0
-        else:
-            log_z += _weigh(scores, i, reach, chances)
-        sum_product(chances, factors, slots[i] * size, reach)
+    chances, reach = np.empty(labels), np.ones(width)
+    for i in range(length - 1, -1, -1):
+        total = 0.0
         for k in range(labels):
-            futures[k, i], sums[i, k] = chances[k], reach[k]
-            scores[i - 1, k] += shifts[k]
-    if length:
-        log_z += _weigh(scores, 0, reach, chances)
+            futures[k, i] = chances[k] = scores[i, k] * reach[k]
+            total += chances[k]
+        if total < _SMALLEST or i == 0:
+            log_z += np.log(total)
+            for k in range(labels):
+                futures[k, i] = chances[k] = chances[k] / total
+        if i:
+            sum_product(chances, factors, slots[i] * size, reach)
+            for k in range(labels):
+                sums[i, k] = reach[k]
+    turned = _transposed(factors, labels, width)
     for i in range(length):
         if i:
             for k in range(labels):
@@ -129,8 +134,8 @@ def forward_backward(
             sum_product(chances, turned, slots[i] * size, reach)
             for k in range(labels):
                 chances[k] = reach[k] * futures[k, i]
-        for k in range(width):
-            scores[i, k] = chances[k] if k < labels else 0.0
+        for k in range(labels):
+            scores[i, k] = chances[k]
     return log_z, starts, _count_pairs(factors, slots, futures, sums)
 
 
@@ -151,39 +156,63 @@ def _share_links(weights: np.ndarray, links: np.ndarray, size: int) -> tuple[np.
     return slots, starts[:count], is_steep
 
 
-def _exponentiate(
-    weights: np.ndarray,
-    link: int,
-    added: np.ndarray,
-    width: int,
-    out: np.ndarray,
-    turned: np.ndarray,
-    at: int,
-    shifts: np.ndarray,
+def _exponentiate_links(
+    weights: np.ndarray, starts: np.ndarray, slots: np.ndarray, labels: int, width: int, out: np.ndarray
+) -> float:
+    """Write each slot's matrix, exponentiated and scaled, and return the logarithm that the scaling took out."""
+    taken, shift, size = 0.0, 0.0, labels * width
+    for i in range(1, len(slots)):
+        if i == 1 or slots[i] != slots[i - 1]:
+            start, matrix = starts[slots[i]], out[slots[i] * size : (slots[i] + 1) * size]
+            for n in range(labels):
+                for p in range(n * width, n * width + labels):
+                    matrix[p] = weights[start + p]
+            shift = weights[start] - np.log(softmax(matrix, 1.0, matrix)[0])
+        taken += shift
+    return taken
+
+
+def _exponentiate_scores(scores: np.ndarray, labels: int) -> float:
+    """Likewise for the scores, in place. Columns past `labels` become 0."""
+    taken = 0.0
+    for i in range(len(scores)):
+        top = -np.inf
+        for k in range(labels):
+            top = scores[i, k] if scores[i, k] > top else top
+        for k in range(scores.shape[1]):
+            scores[i, k] = scores[i, k] - top if k < labels else -np.inf
+        taken += top
+    if not len(scores):
+        return taken
+    flat = scores.reshape(scores.size)
+    peak = argmax(flat[:labels])
+    return taken - len(scores) * np.log(softmax(flat, 1.0, flat)[peak])
+
+
+def _fold_into_links(
+    scores: np.ndarray, weights: np.ndarray, links: np.ndarray, labels: int, out: np.ndarray
 ) -> None:
-    """out[n, p] = exp(M[n, p] + added[n] - shifts[p]), with the shifts that make each column sum to 1."""
-    column = np.empty(len(added))
-    for p in range(len(added)):
-        for n in range(len(added)):
-            column[n] = weights[link + n * width + p] + added[n]
-        top = argmax(column)
-        shifts[p] = column[top] - np.log(softmax(column, 1.0, column)[top])
-        for n in range(len(added)):
-            out[at + n * width + p] = turned[at + p * width + n] = column[n]
+    """In logarithms, make each position's matrix P(label | label before), and move all score to the first."""
+    width, column = scores.shape[1], np.empty(labels)
+    out[:] = 0.0
+    for i in range(len(scores) - 1, 0, -1):
+        for p in range(labels):
+            for n in range(labels):
+                column[n] = weights[links[i] + n * width + p] + scores[i, n]
+            top = argmax(column)
+            scores[i - 1, p] += column[top] - np.log(softmax(column, 1.0, column)[top])
+            for n in range(labels):
+                out[((i - 1) * labels + n) * width + p] = column[n]
+        scores[i] = 0.0
 
 
-def _weigh(scores: np.ndarray, row: int, reach: np.ndarray, out: np.ndarray) -> float:
-    """Make `out` the distribution proportional to exp(scores[row]) × reach, and return ln of the divisor."""
-    for k in range(len(out)):
-        out[k] = scores[row, k]
-    top = argmax(out)
-    share, total = softmax(out, 1.0, out)[top], 0.0
-    for k in range(len(out)):
-        out[k] *= reach[k]
-        total += out[k]
-    for k in range(len(out)):
-        out[k] *= 1 / total
-    return scores[row, top] + np.log(total / share)
+def _transposed(matrices: np.ndarray, labels: int, width: int) -> np.ndarray:
+    turned = np.zeros(len(matrices))
+    for at in range(0, len(matrices), labels * width):
+        for n in range(labels):
+            for p in range(labels):
+                turned[at + p * width + n] = matrices[at + n * width + p]
+    return turned
 
 
 def _count_pairs(

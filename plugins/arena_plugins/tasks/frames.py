@@ -204,9 +204,9 @@ class Frames(Task):
     def write(cls, space: FrameSpace, records: list[Recording], predictions: Sequence[Any]) -> str:
         """The table, with the column of states replaced or added."""
         table, text = records[0].table, io.StringIO()
-        columns = {name: table.texts(number) for number, name in enumerate(table.names)}
-        known = table.matches(space.target_column)
-        columns[table.names[known[0]] if known else space.target_column] = list(itertools.chain(*predictions))
-        rows = [list(columns)] * any(table.headings) + list(zip(*columns.values(), strict=True))
+        columns = {number: [heading, *table.texts(number)] for number, heading in enumerate(table.headings)}
+        place = (*table.matches(space.target_column), len(columns))[0]
+        columns[place] = [space.target_column, *itertools.chain(*predictions)]
+        rows = list(zip(*columns.values(), strict=True))[0 if any(table.headings) else 1 :]
         csv.writer(text, delimiter=table.separator or ",", lineterminator="\n").writerows(rows)
         return text.getvalue()

@@ -199,7 +199,7 @@ class Parsing(Task):
         return {"test_uas": float(np.mean(gold == np.concatenate(predictions)))}
 
     def sample(self, record: Any, prediction: Any) -> dict[str, Any]:
-        words = [f"{row[0]} {row[1]}" for row in record.rows]
+        words = [f"{row[1]}[{row[0]}]" for row in record.rows]
         return {"words": words, "gold": record.heads(), "predicted": prediction}
 
     @classmethod

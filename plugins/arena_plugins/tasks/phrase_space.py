@@ -16,7 +16,8 @@ from arena_plugins.tasks.phrases import EDGE, LONGEST_PHRASE, UNKNOWN, bigram_lo
 
 # The language model; ln p both ways; lexical weights both ways; rarity; words; phrases; words left untranslated.
 _START = np.array([0.5, 0.3, 0.3, 0.2, 0.2, -0.5, 1.5, 0.0, -5.0]) * 100
-_DENSE, _ORACLE_POOL = len(_START), 30
+_DENSE, _POOL = len(_START), 30
+_HOPE = 0.3  # the score that a target may give up for a point of BLEU
 _DENSE_UNIT = 0.1  # logarithms swing far more than counts of phrases do, and would take all of each update
 
 
@@ -86,7 +87,13 @@ class PhraseSpace(arena.OutputSpace):
         return self.n_best(weights, x, 1)[0]
 
     def n_best(self, weights: np.ndarray, x: tuple[str, ...], count: int) -> list[np.ndarray]:
-        """Viterbi from the right gives each phrase's best way on. Every other path takes detours from those."""
+        return [y for _, y in self.ranked(weights, x, count)]
+
+    def ranked(self, weights: np.ndarray, x: tuple[str, ...], count: int) -> list[tuple[float, np.ndarray]]:
+        """The best translations, each with how far it scores behind the first.
+
+        Viterbi from the right gives each phrase's best way on. Every other path takes detours from those.
+        """
         lattice = self.lattice(x)
         futures, final = lattice.dense @ weights[:_DENSE] + weights[lattice.own], len(lattice.texts) - 1
         ends, lasts = (
@@ -108,7 +115,7 @@ class PhraseSpace(arena.OutputSpace):
             futures[before] += best
             gaps = best[:, None] - np.take_along_axis(onward, order, axis=1)
             ways.update(zip(before.tolist(), zip(after[order], gaps, strict=True), strict=True))
-        found: list[np.ndarray] = []
+        found: list[tuple[float, np.ndarray]] = []
         queue: list[tuple[float, list[int], int]] = [
             (0.0, [final], 0)
         ]  # how far behind, a path so far, which way on
@@ -119,7 +126,7 @@ class PhraseSpace(arena.OutputSpace):
                 if rank + 1 < len(phrases) and len(found) + 1 < count:
                     heapq.heappush(queue, (behind + gaps[rank + 1] - gaps[rank], path, rank + 1))
                 path, rank = [*path, int(phrases[rank])], 0
-            found.append(np.array(path[1:-1], np.int64))
+            found.append((behind, np.array(path[1:-1], np.int64)))
         return found
 
     def text(self, x: tuple[str, ...], y: np.ndarray) -> str:
@@ -131,8 +138,14 @@ class PhraseSpace(arena.OutputSpace):
         return max(0.0, 100 - sentence_bleu(self.text(x, y), (gold,), False, "none"))
 
     def target(self, weights: np.ndarray, x: tuple[str, ...], gold: str) -> np.ndarray:
-        """The oracle among the best-scoring translations, since the decoder can seldom reach the correction."""
-        return min(self.n_best(weights, x, _ORACLE_POOL), key=lambda y: self.cost(x, gold, y))
+        """Of the best-scoring translations, the one that best trades cost against score (Chiang 2012).
+
+        The decoder can seldom reach the correction. Learning toward the oracle alone, which always scores
+        below the prediction, wears the starting weights away.
+        """
+        return max(
+            self.ranked(weights, x, _POOL), key=lambda entry: -entry[0] - _HOPE * self.cost(x, gold, entry[1])
+        )[1]
 
     def is_output(self, x: tuple[str, ...], y: np.ndarray) -> bool:
         lattice = self.lattice(x)

@@ -31,15 +31,22 @@ _COLUMN_TEMPLATES = (
 _CHUNK_TAG = re.compile(r"O|[BIESLU](-.+)?")
 
 
+def templates(extras: int) -> list[str]:
+    columns = [f"column{extra}" for extra in range(1, extras + 1)]
+    return [
+        *_WORD_TEMPLATES,
+        *(template.replace("@", name) for name in columns for template in _COLUMN_TEMPLATES),
+    ]
+
+
 def feature_codes(sentences: Sequence[Any], extras: int) -> tuple[Tokens, np.ndarray]:
     """A row of codes for each token, from its word and from the `extras` columns after that."""
-    tokens, templates = Tokens([len(sentence.rows) for sentence in sentences]), list(_WORD_TEMPLATES)
+    tokens = Tokens([len(sentence.rows) for sentence in sentences])
     rows, word = [row for sentence in sentences for row in sentence.rows], sentences[0].file.word
     tokens.describe([row[word] for row in rows], VIEWS)
     for extra in range(1, extras + 1):
         tokens.describe([row[word + extra] for row in rows], {f"column{extra}": str})
-        templates += [template.replace("@", f"column{extra}") for template in _COLUMN_TEMPLATES]
-    return tokens, np.stack([tokens.conjoin(template) for template in templates], axis=1)
+    return tokens, np.stack([tokens.conjoin(template) for template in templates(extras)], axis=1)
 
 
 @arena.compiled
