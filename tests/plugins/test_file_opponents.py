@@ -86,3 +86,8 @@ def test_the_aggregating_algorithm_on_tennis_odds(loss, bound):
     match = arena.play("aggregating-algorithm", odds, {"loss": loss})
     assert (match.rounds, match.guarantees[0].status) == (10_087, "held")
     assert max(match.log["regret"].to_pylist()) <= bound
+
+
+def test_an_array_in_the_place_of_a_path_is_pointed_to_data():
+    with pytest.raises(arena.InputError, match="as `data=`"):
+        arena.opponents["loss-table"](np.eye(3))

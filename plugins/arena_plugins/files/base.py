@@ -69,6 +69,8 @@ class DataOpponent:
     def __attrs_post_init__(self) -> None:
         if (self.path is None) == (self.data is None):
             raise ValueError("give either `path`, a file, or `data`, an array or a frame")
+        if hasattr(self.path, "shape"):
+            raise arena.InputError("`path` names a file; give an array or a frame as `data=`")
 
     @property
     def source(self) -> Any:
