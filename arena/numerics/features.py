@@ -46,7 +46,7 @@ def _inner(weights: np.ndarray, context: Any) -> float:
         return dot(weights, values)
     total = 0.0
     for i in range(len(indices)):
-        total += weights[indices[i]] * values[i]
+        total += weights[np.uint64(indices[i])] * values[i]  # unsigned, which skips the test for negatives
     return total
 
 

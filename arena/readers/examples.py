@@ -32,6 +32,7 @@ class Examples:
     names: list[str] | None = None
     target_names: list[str] | None = None
     tasks: np.ndarray | None = None
+    is_screened: bool = True  # whether the features were checked to be numbers of a sane size
 
     def __attrs_post_init__(self) -> None:
         if not self.features.shape[0]:
@@ -41,9 +42,8 @@ class Examples:
                 f"there are {self.features.shape[0]:,} rows of features and {len(self.targets):,} targets"
             )
         is_sparse = hasattr(self.features, "indptr")
-        if (
-            wrong := _first_wrong(self.features.data if is_sparse else self.features, not is_sparse)
-        ) is not None:
+        values = self.features.data if is_sparse else self.features
+        if self.is_screened and (wrong := _first_wrong(values, not is_sparse)) is not None:
             row = self.features.indptr.searchsorted(wrong[0], "right") - 1 if is_sparse else wrong[0]
             raise InputError(f"{self.place(row)}: the feature {wrong[1]:g} is not within ±{LARGEST_VALUE:g}")
         if self.targets.dtype.kind == "f" and (wrong := _first_wrong(self.targets, False)) is not None:
@@ -66,11 +66,13 @@ def read_examples(
     index: Columns = None,
     task: Column | None = None,
     header: bool | None = None,
+    screen: bool = True,
 ) -> Examples:
     """Read a table with a row an item; or take a pair (X, y) of arrays or frames, where X may be sparse.
 
     `target` defaults to the column called label, class, target or y, or else the last. It may be several, a
     pattern such as "Class*", or [] for none. `columns` defaults to the other columns of numbers.
+    Without `screen`, an array of features is taken as it is, which saves a pass over it.
 
     >>> data = read_examples({"size": [1, 2], "class": ["cat", "dog"], "weight": [4, 9]})
     >>> data.names, data.features.tolist(), data.targets.tolist()
@@ -78,14 +80,14 @@ def read_examples(
     """
     if isinstance(source, tuple) and len(source) == 2:
         unlabelled = read_examples(
-            source[0], target=[], columns=columns, index=index, task=task, header=header
+            source[0], target=[], columns=columns, index=index, task=task, header=header, screen=screen
         )
         return attrs.evolve(unlabelled, targets=_read_targets(source[1]))
     is_unlabelled = target is not None and not as_list(target)
     if hasattr(source, "tocsr") or (
         is_unlabelled and _is_matrix(source) and task is None and not _selects(source, columns)
     ):
-        return _from_matrix(source, is_unlabelled)
+        return _from_matrix(source, is_unlabelled, screen)
     named = [*as_list(target), *as_list(columns), *as_list(index), task]
     table = without_totals(open_table(source, header, named))
     targets = _target_columns(table, target)
@@ -126,19 +128,18 @@ def _selects(matrix: Any, columns: Columns) -> bool:
     return columns is not None and len(as_list(columns)) != matrix.shape[1]
 
 
-def _from_matrix(matrix: Any, is_unlabelled: bool) -> Examples:
+def _from_matrix(matrix: Any, is_unlabelled: bool, screen: bool) -> Examples:
     if not is_unlabelled:
         raise InputError("a sparse matrix needs its labels beside it: give the pair (X, y)")
     if hasattr(matrix, "tocsr"):
         from scipy.sparse import csr_array
 
         matrix = csr_array(matrix, dtype=float)
-        if not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
     else:
         matrix = np.asarray(matrix, float)
-    return Examples(matrix, np.zeros((matrix.shape[0], 0)), lambda row: f"data, row {row + 1}")
+    return Examples(
+        matrix, np.zeros((matrix.shape[0], 0)), lambda row: f"data, row {row + 1}", is_screened=screen
+    )
 
 
 def _read_targets(source: Any) -> np.ndarray:
@@ -155,7 +156,7 @@ def _target_columns(table: Table, target: Columns) -> list[int]:
             for c in range(len(table.columns))
             if c not in table.index and any(table.texts(c, len(table) // 100 + 1))
         ]
-        named = [column for column in filled if plain(table.headings[column]) in LABEL_NAMES - {"v1", "type"}]
+        named = [c for c, name in enumerate(table.headings) if plain(name) in LABEL_NAMES - {"v1", "type"}]
         if len(named) > 1:
             raise InputError(
                 f"{table.source}: set `target` to one of {', '.join(table.names[c] for c in named)}"

@@ -59,7 +59,8 @@ class Labels:
 
     def encode(self, cells: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
         """A label that is none of two is an error. One that is none of more is -1, which no forecast matches."""
-        distinct, inverse = np.unique(cells, return_inverse=True)
+        distinct = np.unique(cells)
+        inverse = distinct.searchsorted(cells)
         numbers = {class_of(name): float(number) for number, name in enumerate(self.names)}
         if len(numbers) > 2:
             return np.array([numbers.get(class_of(cell), -1.0) for cell in distinct.tolist()])[inverse]
@@ -68,12 +69,12 @@ class Labels:
         codes = np.array(
             [numbers.get(class_of(cell), 0.0 if self.is_open else np.nan) for cell in distinct.tolist()]
         )
-        for row, *column in np.argwhere(np.isnan(codes[inverse]))[:1]:
+        for row, *column in np.argwhere(np.isnan(codes[inverse]))[:1] if np.isnan(codes).any() else ():
             label = spell(cells[row, *column].item())
             raise InputError(
                 f"{place(row)}: the label {label!r} is neither {self.names[0]!r} nor {self.names[1]!r}"
             )
-        return 2 * codes[inverse] - 1
+        return (2 * codes - 1)[inverse]
 
     def decode(self, numbers: object) -> list:
         """The names of these classes."""

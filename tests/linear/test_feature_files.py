@@ -97,6 +97,16 @@ def test_a_bad_row_of_a_table_is_named(write, row, cause):
         play("feature-table", path=write(f"{PETS}{row}\n"))
 
 
+def test_an_empty_label_column_is_not_passed_over_for_another(write):
+    with pytest.raises(arena.InputError, match="line 2, column 'class': the label is missing"):
+        read_examples(write("size,weight,class\n1,2,\n3,4,\n"))
+
+
+def test_an_array_in_memory_is_checked_as_it_is_played():
+    with pytest.raises(arena.MatchError, match=r"round 2: .*feature 1e\+200"):
+        play("feature-table", data=(np.array([[1.0], [1e200]]), np.array([1, 0])))
+
+
 def test_views_of_unequal_widths_are_padded_and_must_match(write):
     first, second = write("a,b,y\n1,2,1\n3,4,0\n", "first.csv"), write("c,y\n5,1\n6,0\n", "second.csv")
     match = play("views", "matrix-perceptron", paths=[first, second], test=[first, second])

@@ -58,9 +58,10 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
         """The classes, if the targets can be taken as such."""
         targets = self.training.targets
         are_numbers = targets.dtype.kind == "f"
-        if self.positive is None and are_numbers and (targets != np.round(targets)).any():
+        distinct = np.unique(targets)
+        if self.positive is None and are_numbers and (distinct != np.round(distinct)).any():
             return None
-        if self.positive is None and len(np.unique(targets)) > _MOST_CLASSES:
+        if self.positive is None and len(distinct) > _MOST_CLASSES:
             if are_numbers:
                 return None
             raise arena.InputError(
@@ -148,8 +149,9 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
             if features.shape[1] != width:  # a feature that training never saw has no weight
                 features = features.copy()
                 features.resize((features.shape[0], width))
-            ones = sparse.csr_array(np.ones((features.shape[0], 1)))
-            return SparseItems(sparse.hstack([features, ones], "csr") if self.bias else features)
+            if self.bias:
+                features = sparse.hstack([features, sparse.csr_array(np.ones((features.shape[0], 1)))], "csr")
+            return SparseItems(features)
         if features.shape[1] != width or not isinstance(features, np.ndarray):
             raise arena.InputError(
                 f"{data.place(0)}: has {features.shape[1]} features, not the {width} dense ones of training"
@@ -158,7 +160,7 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
 
     def _scaled(self, data: Any, coding: dict[str, Any]) -> np.ndarray:
         features = data.features
-        is_blank = np.isnan(features) if np.isnan(features.sum()) else None
+        is_blank = np.isnan(features) if data.is_screened and np.isnan(features.sum()) else None
         if "means" not in coding and (self.standardise or is_blank is not None or data is not self.training):
             coding.update(self._moments())
         if is_blank is not None:

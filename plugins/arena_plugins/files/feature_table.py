@@ -11,9 +11,11 @@ from arena_plugins.files.examples import ExampleOpponent
 Columns = str | int | list[str | int] | None
 
 
-def read_table(source: Any, target: Any, columns: Any, index: Any, task: Any, header: bool | None) -> Any:
+def read_table(
+    source: Any, target: Any, columns: Any, index: Any, task: Any, header: bool | None, screen: bool = True
+) -> Any:
     return arena.readers.read_examples(
-        source, target=target, columns=columns, index=index, task=task, header=header
+        source, target=target, columns=columns, index=index, task=task, header=header, screen=screen
     )
 
 
@@ -23,10 +25,11 @@ class FeatureTable(ExampleOpponent):
     """Replays a table with a row an item; or `data=(X, y)`, where X is an array, a frame or a SciPy sparse matrix.
 
     `target` is a column, by name or 0-based number: by default the one called label, class, target or y, or else
-    the last. A list, or a pattern such as "Class*", gives a vector of targets. Text, or up to 30 whole numbers, are
-    classes, and other targets are played under the square loss. `columns` defaults to every other column of
-    numbers that is not a date, a counter or the `index`. A blank cell counts as its column's mean. `task` is a
-    column that names each row's task. `positive`, `standardise`, `normalise` and `bias` prepare the data.
+    the last. A list, or a pattern such as "Class*", gives a vector of targets. Text, or up to 30 whole numbers,
+    are classes, and other targets are played under the square loss. `columns` defaults to every other column of
+    numbers that is not a date, a counter or the `index`. A blank cell of a table counts as its column's mean.
+    `task` is a column that names each row's task. `positive`, `standardise`, `normalise` and `bias` prepare the
+    data.
 
     >>> pets = {"size": [1, 9, 2, 8, 1, 9], "class": ["cat", "dog", "cat", "dog", "cat", "dog"]}
     >>> arena.play("perceptron", FeatureTable(data=pets, standardise=True)).metrics["mistakes"]
@@ -47,7 +50,10 @@ class FeatureTable(ExampleOpponent):
         target, columns = self.target, self.columns
         if like:
             target, columns = like["target_names"] or target, like["names"] or columns
+        screen = (
+            bool(like) or self.standardise or self.normalise
+        )  # else the game checks each row as it is played
         index = None if like else self.index
         return read_once(
-            read_table, source, target if labelled else [], columns, index, self.task, self.header
+            read_table, source, target if labelled else [], columns, index, self.task, self.header, screen
         )

@@ -28,7 +28,9 @@ class SparseItems:
     """From a SciPy CSR array."""
 
     def __init__(self, matrix: Any) -> None:
-        matrix.sort_indices()
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
         self.entries, self.starts = read_only(matrix.data.view()), matrix.indptr.astype(np.int64)
         self.positions = matrix.indices.astype(np.int32, copy=False)
 

@@ -17,8 +17,6 @@ class FeatureHistory(History):
     """
 
     loss: np.ndarray  # under the zero-one loss, the mistakes
-    queries: np.ndarray
-    radius: np.ndarray  # the greatest ‖x‖ so far
     square_norms: np.ndarray  # this and the next four are of that round
     queried: np.ndarray
     predictions: np.ndarray
@@ -26,10 +24,22 @@ class FeatureHistory(History):
     trace: np.ndarray
     is_oblivious: bool  # whether the opponent promises to ignore the player
 
-    def __init__(self, hindsight: Any, outcomes: np.ndarray, **totals: Any) -> None:
+    def __init__(
+        self, hindsight: Any, outcomes: np.ndarray, earlier: tuple[int, float], **totals: Any
+    ) -> None:
         super().__init__(outcomes=outcomes[:, 0] if outcomes.shape[1] == 1 else outcomes, **totals)
         self._hindsight, self._outcomes = hindsight, outcomes
+        self._earlier_queries, self._earlier_square_radius = earlier
         self._hinges: dict[tuple[int, float], np.ndarray] = {}
+
+    @cached_property
+    def queries(self) -> np.ndarray:
+        return self._earlier_queries + self.queried.cumsum()
+
+    @cached_property
+    def radius(self) -> np.ndarray:
+        """X, the greatest ‖x‖ so far."""
+        return np.sqrt(np.maximum(self._earlier_square_radius, np.maximum.accumulate(self.square_norms)))
 
     @cached_property
     def weights(self) -> np.ndarray:

@@ -28,7 +28,7 @@ class FeatureReferee(ComparingReferee):
         self.compare(
             player, self._solve if game.comparator == "best-linear" else None, game.dimension, game.sparse
         )
-        self.loss = self.radius = 0.0
+        self.loss = self.square_radius = 0.0
         self.queries, self.confusion = 0, np.zeros(3, int)
         self.use_rules(rules.FeatureRules(self, item, player, opponent))
 
@@ -80,13 +80,13 @@ class FeatureReferee(ComparingReferee):
             predictions=predictions[:, 0] if self.game.targets == 1 else predictions,
             loss=self.loss + state.loss[:rounds].cumsum(),
             queried=queried,
-            queries=self.queries + queried.cumsum(),
+            earlier=(self.queries, self.square_radius),
             square_norms=state.square_norms[:rounds],
-            radius=np.maximum(self.radius, np.sqrt(np.maximum.accumulate(state.square_norms[:rounds]))),
             trace=state.tracer.trace(rounds),
             is_oblivious=self.match.opponent.oblivious,
         )
-        self.loss, self.queries, self.radius = history.loss[-1], history.queries[-1], history.radius[-1]
+        self.loss, self.queries = history.loss[-1], self.queries + np.count_nonzero(queried)
+        self.square_radius = max(self.square_radius, history.square_norms.max())
         self.confusion += _confusion(predictions, outcomes)
         columns = dict.fromkeys(("loss", "expected_loss"), state.loss[:rounds]) | {"queried": queried}
         columns.update(cumulative_loss=history.loss, cumulative_expected_loss=history.loss)
