@@ -32,6 +32,7 @@ class Watch:
         self.used = math.nan
         self.by_action: np.ndarray | None = None
         self.bad_round: int | None = None
+        self.undefined_round: int | None = None
         self.reason: str | None = None
 
     def follow(self, history: History) -> np.ndarray:
@@ -95,20 +96,21 @@ class Watch:
         )
         size = np.abs(np.nan_to_num(bounds, posinf=0, neginf=0))
         allowed = _TOLERANCE * np.maximum(1, size) + _ROUNDING_A_ROUND * t[: len(values), None]
-        is_bad = np.isnan(excess) if self.guarantee.holds != "always" else ~(excess <= allowed)
-        if is_bad.any():
+        # The rounds after one with no number, as ln ln t gives in round 1, can still refute the theorem.
+        if self.undefined_round is None and np.isnan(excess).any():
+            self.undefined_round = int(t[np.isnan(excess).any(axis=1).argmax()])
+        if self.guarantee.holds == "always" and (is_bad := excess > allowed).any():
             place = np.unravel_index(is_bad.argmax(), is_bad.shape)
-            if np.isnan(excess[place]):
-                self.reason = f"the value and the bound are numbers (false from round {t[place[0]]})"
-            else:
-                self.bad_round, self.value, self.bound = int(t[place[0]]), values[place], bounds[place]
+            self.bad_round, self.value, self.bound = int(t[place[0]]), values[place], bounds[place]
 
     def verdict(self) -> Verdict:
-        guarantee = self.guarantee
+        guarantee, reason = self.guarantee, self.reason
+        if reason is None and self.undefined_round is not None:
+            reason = f"the value and the bound are numbers (false in round {self.undefined_round})"
         status: Status = "held" if guarantee.holds == "always" else "undecided"
         if self.bad_round is not None:
             status = "violated"
-        elif self.reason is not None:
+        elif reason is not None:
             status = "not-applicable"
         applies = status != "not-applicable"
         return Verdict(
@@ -119,7 +121,7 @@ class Watch:
             role=self.role,
             used=finite_or_none(self.used),
             round=self.bad_round,
-            reason=None if applies else self.reason,
+            reason=None if applies else reason,
             holds=guarantee.holds,
             delta=guarantee.delta if guarantee.holds == "probability" else None,
             lower=guarantee.lower,

@@ -73,6 +73,11 @@ def test_a_bound_that_is_not_a_number_is_never_called_held():
     assert (verdict.status, verdict.reason[-8:]) == ("not-applicable", "round 7)")
 
 
+def test_rounds_after_one_with_no_number_can_still_refute():
+    (verdict,) = claim(arena.RegretBound(lambda t: np.where(t == 1, np.nan, 1000))).guarantees
+    assert (verdict.status, verdict.round) == ("violated", 2001)
+
+
 def test_a_lower_bound_runs_the_other_way():
     theorems = [
         arena.Guarantee("x", lambda history, b=b: (history.regret, b * history.t), lower=True)
