@@ -53,16 +53,36 @@ def _excess(verdict: Verdict) -> float:
     return excess if verdict.delta is None else (excess > 0) - verdict.delta
 
 
+def _about(verdict: Verdict, action: int | None) -> Verdict:
+    if action is None or not verdict.by_action:
+        return verdict
+    value, bound = verdict.by_action[action]
+    return attrs.evolve(verdict, value=value, bound=bound)
+
+
 @attrs.define
 class _Suspect:
     trial: Trial
     verdicts: list[Verdict]
     scale: float = 1.0
     price: float = 1.0
+    action: int | None = None  # of claims about every action, the one under test
+
+    def hardest_action(self) -> int | None:
+        """The claim with the greatest mean excess. The mean of each match's greatest would be larger."""
+        if self.action is not None or not all(verdict.by_action for verdict in self.verdicts):
+            return self.action
+        values, bounds = np.array([verdict.by_action for verdict in self.verdicts]).mean(axis=0).T
+        return int((bounds - values if self.verdicts[0].lower else values - bounds).argmax())
+
+    @property
+    def claims(self) -> list[Verdict]:
+        action = self.hardest_action()
+        return [_about(verdict, action) for verdict in self.verdicts]
 
     @property
     def sides(self) -> np.ndarray:
-        return np.array([(verdict.value, verdict.bound) for verdict in self.verdicts], float)
+        return np.array([(verdict.value, verdict.bound) for verdict in self.claims], float)
 
     @property
     def floor(self) -> float:
@@ -80,7 +100,7 @@ class _Suspect:
     @property
     def merit(self) -> float:
         """How fast a bettor would gain for its work, if at all; else how near the bound the mean lies."""
-        gain = float(np.mean([_excess(verdict) for verdict in self.verdicts])) / self.floor
+        gain = float(np.mean([_excess(verdict) for verdict in self.claims])) / self.floor
         return gain / self.price if gain > 0 else min(final_share(self.means) or 0.0, 1.0) - 1
 
 
@@ -125,12 +145,13 @@ def _scale(trial: Trial) -> float:
 
 
 def _test(hunt: Hunt, approach: Approach, pilot: _Suspect, purse: Purse, seeds: Iterator[int]) -> _Suspect:
-    bettor, suspect = Bettor(pilot.floor, FALSE_ALARM_RATE / _LOOKS), _Suspect(pilot.trial, [])
+    bettor = Bettor(pilot.floor, FALSE_ALARM_RATE / _LOOKS)
+    suspect = _Suspect(pilot.trial, [], action=pilot.hardest_action())
     while hunt.can_spend(purse) and bettor.log_evidence > -2.5:
         # Skipping a seed on which an assumption fails would bias the rest.
         if not (verdict := _sample(hunt, approach, suspect, purse, next(seeds))):
             break
-        if bettor.bet(_excess(verdict)):
+        if bettor.bet(_excess(_about(verdict, suspect.action))):
             hunt.failure = Failure(suspect.trial, _describe(suspect), suspect.means, len(suspect.verdicts))
     return suspect if suspect.verdicts else pilot
 
