@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from arena import registry
-from arena.engine.pairing import Entrant
+from arena.engine.pairing import Entrant, default_label
 from arena.errors import InputError, MatchError
 from arena.games.seats import overrides
 from arena.parameters import parameters_of
@@ -75,7 +75,9 @@ def variants(role: str, plugin: Any, parameters: Settings | None, folder: Path) 
     def enter(values: Settings) -> None:
         if not any(repr(dict(values)) == repr(earlier) for earlier in given):
             try:
-                entrant = Entrant.of(role, plugin, values, folder=folder)
+                # `folder` holds the examples' files. The plugin's own is found from the working folder.
+                given_label = default_label(plugin, values) if isinstance(plugin, str) else None
+                entrant = Entrant.of(role, maker, values, given_label, folder)
             except InputError as error:
                 refusals.append(error)
             else:

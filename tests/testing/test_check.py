@@ -152,3 +152,11 @@ def test_new_writes_plugins_that_play_and_spoils_no_folder():
         arena.play(f"{source}/player.py", f"{source}/opponent.py", rounds=20).guarantees[0].status == "held"
     )
     assert [command("new", name).exit_code for name in ("My Learners", "numpy", "2fast")] == [2, 2, 2]
+
+
+def test_a_plugin_and_its_rival_are_found_from_the_working_folder():
+    Path("mine.py").write_text(PLANTED.read_text())
+    Path("rival.py").write_text("import arena\nclass Rival(arena.opponents['flip-flop']): pass\n")
+    done = command("check", "mine.py:PlainHedge", "--against", "rival.py", "--budget", 0.1, "--json")
+    assert done.exit_code == 0, done.output
+    assert json.loads(done.stdout)["plugin"] == "mine.py:PlainHedge"
