@@ -19,7 +19,7 @@ from arena.testing.conformance import MANNERS, Fault
 from arena.testing.counterexample import shrink
 from arena.testing.hunt import Approach, Failure, Hunt, Purse, check_budget, key_of, round_price
 from arena.testing.lineup import Lineup, variants
-from arena.testing.report import Finding, Report
+from arena.testing.report import Finding, Report, joined
 from arena.testing.search import campaign
 
 BUDGET = 15.0
@@ -54,13 +54,25 @@ def check(
     `plugin` is a name, "file.py:Class", a class or an instance. A class without `parameters` is tried with
     its defaults, its `examples`, and each of its choices and switches. `game` fixes game settings, and
     `against` the rivals. `budget` is in seconds of work. A counterexample is saved under the folder `save`.
+    A name that both a player and an opponent have stands for each of them that the other arguments suit.
     """
-    with tempfile.TemporaryDirectory() as folder:
-        subjects = variants(role_of(plugin), plugin, parameters, Path(folder))
-        examination = Examination(Lineup(subjects, Path(folder), game, against), budget, seed, save)
-        examination.conformance()
-        examination.guarantees()
-        return examination.report()
+    name = plugin.strip().lower().replace("_", "-") if isinstance(plugin, str) else None
+    is_shared = name in registry.players and name in registry.opponents
+    reports, refusals = [], []
+    for role in ("player", "opponent") if is_shared else (role_of(plugin),):
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                lineup = Lineup(variants(role, plugin, parameters, Path(folder)), Path(folder), game, against)
+                examination = Examination(lineup, budget, seed, save)
+            except InputError as error:
+                refusals.append(error)
+                continue
+            examination.conformance()
+            examination.guarantees()
+            reports.append(examination.report())
+    if not reports:
+        raise refusals[0]
+    return reports[0] if len(reports) == 1 else joined(reports)
 
 
 def role_of(plugin: Any) -> str:

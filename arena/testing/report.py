@@ -68,3 +68,25 @@ class Report:
         return "\n".join(
             [*lines, "", f"{outcome}, after {self.matches:,} matches and {self.rounds:,} rounds.{hurry}"]
         )
+
+
+def joined(reports: list[Report]) -> Report:
+    """One report on a player and an opponent of the same name. Each finding says whose it is."""
+
+    def marked(part: str) -> list[Finding]:
+        return [
+            attrs.evolve(finding, name=f"{report.role}: {finding.name}")
+            for report in reports
+            for finding in getattr(report, part)
+        ]
+
+    return Report(
+        reports[0].plugin,
+        " and ".join(report.role for report in reports),
+        list(dict.fromkeys(variant for report in reports for variant in report.variants)),
+        marked("checks"),
+        marked("guarantees"),
+        sum(report.matches for report in reports),
+        sum(report.rounds for report in reports),
+        any(report.hurried for report in reports),
+    )

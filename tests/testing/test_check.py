@@ -160,3 +160,9 @@ def test_a_plugin_and_its_rival_are_found_from_the_working_folder():
     done = command("check", "mine.py:PlainHedge", "--against", "rival.py", "--budget", 0.1, "--json")
     assert done.exit_code == 0, done.output
     assert json.loads(done.stdout)["plugin"] == "mine.py:PlainHedge"
+
+
+def test_a_name_of_both_a_player_and_an_opponent_checks_both():
+    names = {finding.name for finding in check("fictitious-play", budget=0.1).checks}
+    assert {"player: legal moves", "opponent: legal moves"} <= names
+    assert check("fictitious-play", against=["hedge"], budget=0.1).role == "opponent"
