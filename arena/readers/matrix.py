@@ -13,6 +13,9 @@ from arena.readers.roles import without_totals
 from arena.readers.sources import Source, read_table
 from arena.readers.table import Table
 
+# In other tables "(3,5)" is an accountant's -3.5.
+_PAIR = re.compile(r"\([^,]+,[^,]+\)")
+
 
 @attrs.frozen(eq=False)
 class Matrix:
@@ -47,6 +50,11 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
         )
         logging.getLogger("arena").warning(message)
     labelling += remarks
+    if all(table.is_text(column) and all(map(_PAIR.fullmatch, table.texts(column))) for column in used):
+        raise InputError(
+            f"{table.place(0, used[0])}: the cells look like pairs of payoffs; give the first of each pair in "
+            "`matrix` and the second in `opponent_matrix`, or write a negative number with a minus sign"
+        )
     values = np.column_stack([_numbers(table, column) for column in used])
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]

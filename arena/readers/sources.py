@@ -83,6 +83,8 @@ def _to_utf8(name: str, data: bytes) -> bytes:
     # garble short UTF-8 files.
     from bs4.dammit import UnicodeDammit
 
+    if not data:  # of which it would warn that it could not be decoded
+        return data
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0\0" in text[:4096]:
         raise InputError(f"{name}: is not text, Parquet or a spreadsheet; save it as UTF-8 CSV")

@@ -128,3 +128,19 @@ def test_a_wider_random_matrix_begins_with_the_narrower_one():
     narrow, wide = (settled(matrix="random", opponent_actions=m).matrix for m in (2, 50))
     assert np.array_equal(narrow, wide[:, :2])
     assert not np.array_equal(narrow, settled(matrix="random", opponent_actions=2, matrix_seed=1).matrix)
+
+
+@pytest.mark.parametrize(
+    "text", ["(3,3);(0,5)\n(5,0);(1,1)\n", ',C,D\nC,"(3, 3)","(0, 5)"\nD,"(5, 0)","(-1, 1)"\n']
+)
+def test_pairs_of_payoffs_are_not_read_as_negative_numbers(tmp_path, text):
+    (tmp_path / "m.csv").write_text(text)
+    with pytest.raises(arena.errors.InputError, match="pairs of payoffs"):
+        read_matrix(tmp_path / "m.csv")
+
+
+def test_an_empty_file_is_refused_with_no_word_of_its_encoding(tmp_path, caplog):
+    (tmp_path / "m.nfg").touch()
+    with pytest.raises(arena.errors.InputError, match="the end of the file"):
+        arena.readers.read_nfg(tmp_path / "m.nfg")
+    assert not caplog.records
