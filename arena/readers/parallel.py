@@ -53,7 +53,7 @@ def read_alignments(source: Text, links: Text | None = None, base: int = 0) -> l
     linked = lines if links is None else read_lines(links)
     if len(linked.texts) > len(lines.texts):
         _check_lengths(lines, linked, "links")
-    pairs = []
+    pairs: list[Pair] = []
     for number, pair, column in _pairs(lines):
         if (
             links is not None
