@@ -1,5 +1,6 @@
 """Mistakes against their bound, and what labels bought, for games of `prediction` over features."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -38,13 +39,28 @@ def figures(study: Study) -> Iterator[Chart | Table]:
             if pair[0] in (*study.metrics, "loss")
         )
         title = f"{name[0].upper()}{name[1:]} against labels queried"
-        caption = "A line joins the entrants of one plugin. Online figures count every round, queried or not."
-        curves = against_metric(study, "queries", metric)
+        caption = "A line joins the entrants and horizons of one plugin. Every round counts, queried or not."
+        curves = _against_queries(study, metric)
         yield from line_charts(
             study, "labels", title, caption, curves, ("labels queried", name), ("log", "linear")
         )
     if {"risk_bound", "test_loss"} <= set(study.metrics):
         yield _risks([cell for group in cells.values() for cell in group])
+
+
+def _against_queries(study: Study, metric: str) -> dict[str, list[Series]]:
+    """A longer match is one more way to buy labels, so a sweep over `rounds` stays in one panel."""
+    apart = against_metric(study, "queries", metric)
+    points: dict[str, dict[str, list[tuple[float, ...]]]] = defaultdict(lambda: defaultdict(list))
+    for setting in study.settings:
+        for line in apart[setting.label]:
+            points[setting.without("rounds").label][line.label] += zip(
+                line.x, line.y, line.margin, strict=True
+            )
+    return {
+        title: [Series(label, *np.array(sorted(rows)).T) for label, rows in lines.items()]
+        for title, lines in points.items()
+    }
 
 
 def _has_labels(cell: Cell) -> bool:

@@ -85,7 +85,7 @@ class FeatureReferee(ComparingReferee):
             trace=state.tracer.trace(rounds),
             is_oblivious=self.match.opponent.oblivious,
         )
-        self.loss, self.queries = history.loss[-1], self.queries + np.count_nonzero(queried)
+        self.loss, self.queries = history.loss[-1], self.queries + int(np.count_nonzero(queried))
         self.square_radius = max(self.square_radius, history.square_norms.max())
         self.confusion += _confusion(predictions, outcomes)
         columns = dict.fromkeys(("loss", "expected_loss"), state.loss[:rounds]) | {"queried": queried}
