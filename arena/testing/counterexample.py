@@ -2,11 +2,14 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import attrs
 import numpy as np
 
 from arena.errors import MatchError
+from arena.games.actions.protocol import ActionGame
+from arena.games.matrix.protocol import ColumnGame
 from arena.testing.games.actions import Erratic
 from arena.testing.hunt import Failure, Hunt, Purse
 from arena.testing.search.board import Board
@@ -56,6 +59,17 @@ class _Shrinker:
         if self.keeps_sizes:
             table = np.pad(table, ((0, trial.rounds - len(table)), (0, 0)), constant_values=board.low)
         return self.accepts(board.scripted(trial.but(settings={**trial.settings, **board.settings}), table))
+
+    def leave_matrix(self, board: Board) -> None:
+        """Replace a matrix game by the losses that the player saw in it, which can be shrunk as a table."""
+        trial = self.failure.trial
+        game: Any = trial.pairing.game
+        is_small = isinstance(game, ColumnGame) and trial.rounds * game.actions <= _MOST_CELLS
+        if is_small and (losses := _moves(board, trial)) is not None:
+            low, high = game.loss_range
+            kept = attrs.fields_dict(ActionGame).keys() - {"loss_range"}
+            plain = trial.but(settings={key: value for key, value in trial.settings.items() if key in kept})
+            self.accepts(board.scripted(plain, np.clip((losses - low) / (high - low), 0, 1)))
 
     def shrink_sizes(self) -> None:
         """Fewer rounds and fewer actions against the same opponent."""
@@ -128,6 +142,9 @@ def shrink(failure: Failure, boards: list[Board], work: float, keeps_sizes: bool
     shrinker = _Shrinker(failure, work, keeps_sizes)
     if not keeps_sizes:
         shrinker.shrink_sizes()
+    if boards:
+        shrinker.purse = Purse(work)
+        shrinker.leave_matrix(boards[0])
     trial = shrinker.failure.trial
     game = trial.pairing.game
     for board in boards if trial.rounds * getattr(game, "actions", 1) <= _MOST_CELLS else ():
