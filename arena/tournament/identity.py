@@ -118,6 +118,13 @@ class Fingerprint:
         else:
             self.add(_reduced(value))
 
+    def add_origin(self, reference: str, folder: Path) -> None:
+        """The file or module that a reference names, which may only import its plugin and set it up."""
+        if parts := registry.split_path(reference):
+            self.files |= sources_of((folder / Path(parts[0]).expanduser()).resolve())
+        elif getattr(module := sys.modules.get(reference.rpartition(":")[0]), "__file__", None):
+            self._add_module(module)  # type: ignore[arg-type]
+
     def add_source_of(self, cls: type) -> None:
         if getattr(module := sys.modules.get(cls.__module__), "__file__", None):
             self._add_module(module)  # type: ignore[arg-type]

@@ -53,8 +53,8 @@ def make_entrant(recipe: Recipe, folder: Path) -> Entrant:
 def make_pairing(fixture: Fixture) -> Pairing:
     """Afresh, for a replay outside any cell."""
     player, opponent = (make_entrant(side, fixture.folder) for side in (fixture.player, fixture.opponent))
-    for entrant in (player, opponent):
-        if _facts(entrant).sources != fixture.sources[entrant.role]:
+    for entrant, recipe in ((player, fixture.player), (opponent, fixture.opponent)):
+        if _facts(entrant, recipe, fixture.folder).sources != fixture.sources[entrant.role]:
             raise InputError(f"{entrant.role} {entrant.label!r}: {_CHANGED}")
     settings = {**unpack(fixture.variant.settings), **fixture.game_files}
     return pair(player, opponent, settle_game(opponent, settings, fixture.variant.rounds, fixture.folder))
@@ -78,10 +78,10 @@ def _first_cause(error: BaseException) -> BaseException:
 
 @functools.cache
 def inspect_entrant(recipe: Recipe, folder: Path) -> Facts:
-    return _facts(_entrant(recipe, folder))
+    return _facts(_entrant(recipe, folder), recipe, folder)
 
 
-def _facts(entrant: Entrant) -> Facts:
+def _facts(entrant: Entrant, recipe: Recipe, folder: Path) -> Facts:
     plugin, accepted = entrant.build(), parameters_of(entrant.maker)
     unset = (id(inspect.Parameter.empty), id(attrs.NOTHING))
     defaults = {name: given.default for name, given in accepted.items() if id(given.default) not in unset}
@@ -93,6 +93,8 @@ def _facts(entrant: Entrant) -> Facts:
                 values[name] = converted
     held = [type(part) for part in held_by(plugin) if isinstance(part, Plugin)]
     mark = Fingerprint(entrant.maker, type(plugin), sorted(values.items()), held)
+    if recipe.is_text:
+        mark.add_origin(unpack(recipe.plugin), folder)
     paths = {name: value for name, value in values.items() if _has_path(value)}
     for name in _DATA_PARAMETERS if entrant.role == "opponent" else ():
         if files := list(_files_named(values.get(name), Path())):

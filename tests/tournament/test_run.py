@@ -234,3 +234,15 @@ def test_verify_finds_a_changed_log_a_changed_plugin_and_global_randomness(write
     assert "source or data differs" in found["edited.py"]
     with pytest.raises(arena.InputError, match="source or data differs"):
         run.replay(run.results[-1])
+
+
+def test_an_edit_to_a_file_that_only_imports_its_plugin_replays_it(write, tmp_path):
+    write("library.py", "class Tilted(Even):\n    def act(self, context):\n        return np.array(TILT)")
+    scenario = write(
+        "s.toml", 'rounds = 9\ngame.actions = 2\nplayers = ["mine.py:Mine"]\nopponents = ["bernoulli"]'
+    )
+    results = []
+    for tilt in ([1.0, 0.0], [0.0, 1.0]):
+        write("mine.py", f"import library\nlibrary.TILT = {tilt}\nMine = library.Tilted", bare=True)
+        results += arena.run(scenario, tmp_path / "out", compile=False).results
+    assert [(result.status, result.reused) for result in results] == [("ok", False)] * 2
