@@ -4,13 +4,14 @@ import contextlib
 import logging
 import mmap
 import os
-import select
+import selectors
 import signal
 import socket
 import sys
 import time
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -73,12 +74,15 @@ class Cell:
                 os._exit(0)
         theirs.close()
         self.channel = ours
+        self._selector = selectors.PollSelector()  # `select` refuses descriptors past 1023
+        for channel in (ours, owner):
+            self._selector.register(channel, selectors.EVENT_READ)
 
     def close(self) -> int:
-        """Kill the process if it lives, and return its exit code."""
+        """Kill the process if it lives, with any that its plugins started, and return its exit code."""
         if self.pid is None:
             return 0
-        os.kill(self.pid, signal.SIGKILL)
+        _kill_family(self.pid)
         _, status = os.waitpid(self.pid, 0)
         self.pid = None
         self.channel.close()
@@ -98,7 +102,7 @@ class Cell:
             self.channel.send(task, traced)
             while limit is None or sum(watch.seconds) <= limit:
                 started = time.monotonic()
-                ready, _, _ = select.select([self.channel, self.owner], [], [], _TICK)
+                ready = [key.fileobj for key, _ in self._selector.select(_TICK)]
                 watch.charge(min(time.monotonic() - started, 1.0))  # a suspended machine gives one long tick
                 if self.owner in ready:
                     raise Stopped
@@ -114,6 +118,18 @@ class Cell:
             raise Lost(_ending(self.close()), beacon.SIDES[self.lights[beacon.SIDE]]) from None
         self.close()
         raise Lost(f"timeout: it was stopped after {limit:g} s", watch.slowest())
+
+
+def _kill_family(pid: int) -> None:
+    """Only Linux lists a process's children. One that is left would hold the run's standard error open."""
+    children = []
+    with contextlib.suppress(OSError):  # it has ended meanwhile
+        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+            children += listing.read_text().split()
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal.SIGKILL)
+    for child in children:
+        _kill_family(int(child))
 
 
 class _Stopwatch:

@@ -1,3 +1,8 @@
+import contextlib
+import os
+import resource
+
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -114,3 +119,33 @@ def test_an_opponent_that_cannot_be_loaded_fails_with_no_horizon_known(write, tm
     assert [result.failed_by for result in run.results] == ["bad.py", "bad.py"]
     assert [len(curve["round"]) for curve in run.curves(run.results)] == [0, 0]
     assert (run.matches.num_rows, run.log(run.results[0]).num_rows) == (2, 0)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux lists a process's children")
+def test_a_timeout_also_ends_the_programs_that_the_plugin_started(write, tmp_path):
+    write(
+        "solver.py",
+        f"""
+        import subprocess
+        class Solver(Even):
+            def act(self, context):
+                child = subprocess.Popen(["sleep", "60"])
+                pathlib.Path({str(tmp_path / "pid")!r}).write_text(str(child.pid))
+                child.wait()
+        """,
+    )
+    assert "timeout" in run_with(write, tmp_path, ["solver.py"], ["bernoulli"]).results[0].error
+    with contextlib.suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((tmp_path / "pid").read_text()))
+        _, alive = psutil.wait_procs([child], timeout=2)
+        assert not alive or child.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[0] <= 1100, reason="too few files may be open")
+def test_a_run_starts_in_a_process_with_many_open_files(monkeypatch):
+    monkeypatch.undo()  # a keeper of its own, whose socket has a high number
+    with contextlib.ExitStack() as stack:
+        for _ in range(1030):
+            stack.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        with pytest.raises(arena.InputError, match="did you mean 'hedge'"):
+            arena.run({"rounds": 1, "players": ["hegde"], "opponents": ["bernoulli"]})
