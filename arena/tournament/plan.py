@@ -5,7 +5,7 @@ import itertools
 import json
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import attrs
 
@@ -22,6 +22,10 @@ from arena.tournament.scenario import Scenario
 from arena.tournament.tasks import Facts
 
 _Found = Facts | MatchError
+
+
+class _Misfit(MatchError):
+    """A refusal that involves a file entered by a pattern. How the other entrants fare shows who is at fault."""
 
 
 @attrs.frozen(eq=False)
@@ -53,6 +57,7 @@ def make_plan(scenario: Scenario, compile: bool, keeper: Keeper) -> Plan:
         (opponent, variant): _inspect_game(scenario, keeper, opponent, variant, entrants[opponent])
         for opponent, variant in itertools.product(scenario.opponents, scenario.variants)
     }
+    _refuse_shared_mistakes(scenario, games)
     settled = [game for game in games.values() if isinstance(game, Facts)]
     layout = Layout(
         scenario.log,
@@ -64,6 +69,7 @@ def make_plan(scenario: Scenario, compile: bool, keeper: Keeper) -> Plan:
         _pair(scenario, keeper, Fixture(*sides, scenario.folder), entrants, games[sides[1:]], shared)
         for sides in itertools.product(scenario.players, scenario.opponents, scenario.variants)
     ]
+    pairings = _blame_misfits(pairings)
     loaded = {recipe: facts for recipe, facts in entrants.items() if isinstance(facts, Facts)}
     parameters = {recipe: loaded[recipe].values if recipe in loaded else {} for recipe in entrants}
     return Plan(
@@ -117,10 +123,39 @@ def _inspect_game(
     except MatchError as error:
         return error
     except InputError as error:
-        if opponent.glob and "game key" not in str(error) and "`rounds` is missing" not in str(error):
-            return MatchError(str(error), "opponent")
-        place = scenario.game_place if scenario.game_place.mentions(str(error)) else opponent.place
-        place.refuse(str(error))
+        if not opponent.glob:
+            _refuse_game(scenario, opponent, str(error))
+        return MatchError(str(error), "opponent")
+
+
+def _refuse_game(scenario: Scenario, opponent: Recipe, message: str) -> NoReturn:
+    (scenario.game_place if scenario.game_place.mentions(message) else opponent.place).refuse(message)
+
+
+def _refuse_shared_mistakes(scenario: Scenario, games: dict[tuple[Recipe, Variant], _Found]) -> None:
+    """A game that no file of a pattern can play, for its keys or its horizon, is the scenario's mistake."""
+    playable = {opponent.glob for (opponent, _), game in games.items() if isinstance(game, Facts)}
+    for (opponent, _), game in games.items():
+        is_unplayable = opponent.glob and opponent.glob not in playable
+        if is_unplayable and any(cause in str(game) for cause in ("game key", "`rounds` is missing")):
+            _refuse_game(scenario, opponent, str(game))
+
+
+def _blame_misfits(pairings: list[Planned]) -> list[Planned]:
+    """An entered opponent is at fault if nobody can play it, and the player can play someone else."""
+    fixtures = [planned.fixture for planned in pairings if not planned.failure]
+    fitting = {side for fixture in fixtures for side in (fixture.player, fixture.opponent)}
+
+    def judged(planned: Planned) -> Planned:
+        if not isinstance(planned.failure, _Misfit):
+            return planned
+        player, opponent, message = planned.fixture.player, planned.fixture.opponent, str(planned.failure)
+        is_stray = opponent.glob and opponent not in fitting and player in fitting
+        if not (is_stray or player.glob):
+            player.place.refuse(message)
+        return attrs.evolve(planned, failure=MatchError(message, "opponent" if is_stray else "player"))
+
+    return list(map(judged, pairings))
 
 
 def _pair(
@@ -148,9 +183,9 @@ def _pair(
     except MatchError as error:
         return Planned(fixture, game.values, failure=error)
     except InputError as error:
-        if not fixture.player.glob:
+        if not (fixture.player.glob or fixture.opponent.glob):
             fixture.player.place.refuse(str(error))
-        return Planned(fixture, game.values, failure=MatchError(str(error), "player"))
+        return Planned(fixture, game.values, failure=_Misfit(str(error), "player"))
     labels = fixture.player.label, fixture.opponent.label, fixture.variant.label
     names = fixture.player.name, fixture.opponent.name
     fixture = attrs.evolve(

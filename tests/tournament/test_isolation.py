@@ -149,3 +149,32 @@ def test_a_run_starts_in_a_process_with_many_open_files(monkeypatch):
             stack.callback(os.close, os.open(os.devnull, os.O_RDONLY))
         with pytest.raises(arena.InputError, match="did you mean 'hedge'"):
             arena.run({"rounds": 1, "players": ["hegde"], "opponents": ["bernoulli"]})
+
+
+@pytest.mark.parametrize(
+    ("player", "game"), [("mine.py", ""), ("m*.py", ""), ("mine.py", "game.actions = 2")]
+)
+def test_an_entered_opponent_of_another_game_fails_alone(write, tmp_path, player, game):
+    write("mine.py", "")
+    write("opponents/sound.py", "")
+    stray = "del Noise\nclass Stray(arena.ConvexOpponent):\n    def implies(self):\n        return {'dimension': 2}"
+    write("opponents/stray.py", stray)
+    run = run_with(write, tmp_path, [player], ["opponents/*.py"], f"rounds = 5\n{game}")
+    assert [result.failed_by for result in run.results] == [None, "opponents/stray.py"]
+    assert ("game key" if game else "cannot play") in run.results[1].error
+
+
+@pytest.mark.parametrize(
+    ("player", "top", "cause"),
+    [
+        ("stray.py", "rounds = 5", "cannot play"),
+        ("hedge", "rounds = 5\ngame.actoins = 2", "game key"),
+        ("hedge", "", "`rounds` is missing"),
+    ],
+)
+def test_a_mistake_that_all_entered_opponents_meet_is_refused(write, tmp_path, player, top, cause):
+    write("stray.py", "del Even\nclass Stray(arena.PredictionPlayer): pass")
+    write("opponents/one.py", "")
+    write("opponents/two.py", "")
+    with pytest.raises(arena.InputError, match=cause):
+        run_with(write, tmp_path, [player], ["opponents/*.py"], top)
