@@ -49,6 +49,11 @@ class Store:
         found = (_PART.fullmatch(file.name) for file in (self.path / folder).glob("part-*"))
         return {match[1] for match in found if match}
 
+    def strays(self) -> list[Path]:
+        """Files that are no part of the run, and that a reader of `rounds/` would take in."""
+        files = (self.path / "rounds").glob("[!._]*")
+        return sorted(file for file in files if not _PART.fullmatch(file.name))
+
     def _half_moved(self) -> list[str]:
         names = (file.parent.name for file in self.scratch.glob(f"*/{RESULTS_FILE}"))
         moved = (name for name in names if not (self.scratch / name / ROUNDS_FILE).exists())

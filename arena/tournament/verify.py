@@ -54,10 +54,17 @@ class _Judge:
     def __init__(self, store: Store, pairings: dict[str, Any], scratch: Path) -> None:
         self.store, self.pairings, self.scratch, self.found = store, pairings, scratch, Verification()
         self.sound, choices = store.survey(lambda key, seed: True)
-        self.places = {match: place for match, place, _ in store.matches()}
-        for part in sorted(part for part, chosen in choices.items() if not chosen):
-            file = store.file("rounds", part).relative_to(store.path)
-            self.found.differences.append({"difference": f"{file} or its results are damaged or missing"})
+        self.places: dict[tuple[str, int], Stored] = {}
+        faults = dict.fromkeys(
+            store.strays(), "is no part of the run, and readers of the log will take it in"
+        )
+        for match, place, _ in store.matches():
+            if self.places.setdefault(match, place) != place:
+                faults[store.file("rounds", place.part)] = "repeats a match that is already in the log"
+        for part in (part for part, chosen in choices.items() if not chosen):
+            faults[store.file("rounds", part)] = "or its results are damaged or missing"
+        for file, fault in sorted(faults.items()):
+            self.found.differences.append({"difference": f"{file.relative_to(store.path)} {fault}"})
 
     def compare(self, part: str) -> None:
         replayed, start = read_table(self.scratch / part / RESULTS_FILE), 0
@@ -65,9 +72,13 @@ class _Judge:
         tables: dict[str, pa.Table] = {}
         for position, match in enumerate(matches):
             place = self.places[match["key"], match["seed"]]
-            if place.part not in tables:
-                tables = {place.part: self.store.results(place.part)}
-            difference = _of_results(tables[place.part].slice(place.position, 1), replayed.slice(position, 1))
+            try:
+                if place.part not in tables:
+                    tables = {place.part: self.store.results(place.part)}
+                stored = tables[place.part].slice(place.position, 1)
+                difference = _of_results(stored, replayed.slice(position, 1))
+            except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+                difference = f"its stored result cannot be read: {error}"
             rows = rows_of(self.scratch / part / ROUNDS_FILE, start, match["rows"])
             if difference := difference or self._of_logs(place, rows):
                 heading = attrs.asdict(self.pairings[match["key"]].heading(match["seed"]))

@@ -246,3 +246,17 @@ def test_an_edit_to_a_file_that_only_imports_its_plugin_replays_it(write, tmp_pa
         write("mine.py", f"import library\nlibrary.TILT = {tilt}\nMine = library.Tilted", bare=True)
         results += arena.run(scenario, tmp_path / "out", compile=False).results
     assert [(result.status, result.reused) for result in results] == [("ok", False)] * 2
+
+
+def test_verify_finds_repeated_rows_strange_files_and_unreadable_results(tmp_path):
+    arena.run(BASE | {"seeds": 1}, tmp_path, compile=False)
+    (log,), (results,) = (tmp_path / "rounds").iterdir(), (tmp_path / "results").iterdir()
+    pq.write_table(pq.read_table(results).drop_columns("curve_regret"), results)
+    for file in (log, results):
+        shutil.copy(file, file.with_stem("part-" + "f" * 32))
+    shutil.copy(log, log.with_stem("copy"))
+    (tmp_path / "rounds/.DS_Store").touch()
+    strange, repeated, unreadable = (item["difference"] for item in verify(tmp_path).differences)
+    assert "copy.parquet is no part of the run" in strange
+    assert "ffff.parquet repeats a match" in repeated
+    assert "result cannot be read" in unreadable
