@@ -105,6 +105,8 @@ class Examination:
         keeps_sizes: bool = False,
     ) -> None:
         check_budget(budget, seed)
+        if rounds is not None and rounds < 1:
+            raise InputError(f"`rounds` must be at least 1, not {rounds}")
         self.lineup, self.budget, self.save, self.rounds = lineup, budget, save, rounds
         self.keeps_sizes = keeps_sizes
         self.rng = np.random.default_rng(seed)
@@ -152,6 +154,7 @@ class Examination:
 
     def guarantees(self) -> None:
         lineup, hunt, budget = self.lineup, self.hunt, self.budget
+        self._close("legal moves")  # an assertion's own trials come first, and may have met a crash
         if self._is_over():
             return
         has_board = any(campaign.boards_for(lineup, subject) for subject in lineup.subjects)

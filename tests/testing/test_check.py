@@ -181,3 +181,13 @@ def test_a_failure_in_a_matrix_game_is_shrunk_to_a_table_of_simple_losses():
     assert "matrix" not in example.failure.trial.settings
     assert set(np.unique(example.table)) == {0, 1}
     assert len(example.table) < 20
+
+
+def test_an_assertion_names_the_exception_that_a_bound_raised():
+    with pytest.raises(AssertionError, match="ZeroDivisionError"):
+        assert_regret("uniform", lambda t: 1 // 0, actions=2, rounds=5, budget=0.1)
+
+
+def test_an_assertion_refuses_a_match_of_no_rounds():
+    with pytest.raises(arena.errors.InputError, match="`rounds`"):
+        assert_regret("uniform", 1, actions=2, rounds=0)
