@@ -125,7 +125,7 @@ class PlainLeader(arena.ActionPlayer):
 
 
 @pytest.mark.parametrize(
-    "base", [PlainLeader(), "regret-matching", "exp3", "follow-the-perturbed-leader"], ids=str
+    "base", [PlainLeader(), "regret-matching", "exp3", "follow-the-perturbed-leader"], ids=lambda base: base if isinstance(base, str) else type(base).__name__
 )
 def test_blum_mansour_learns_over_any_base(base):
     match = arena.play(P["blum-mansour"](base=base), O["bernoulli"](means=[0.9, 0.8, 0.1]), compile=False)
