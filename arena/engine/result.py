@@ -22,8 +22,10 @@ def jsonable(value: Any) -> Any:
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [jsonable(item) for item in value]
-    if value is None or isinstance(value, int | str):
+    if value is None or type(value) in (bool, int, str):
         return value
+    if isinstance(value, int | str):  # such as a plugin's own enum, whose class no other process has
+        return int(value) if isinstance(value, int) else str.__str__(value)
     return str(value) if isinstance(value, PurePath | FeedbackGraph) else f"<{type(value).__name__}>"
 
 

@@ -108,7 +108,7 @@ class Cell:
                     raise Stopped
                 if limit is not None and self.pid and not (ready or self.lights[beacon.SIDE]):
                     os.kill(self.pid, signal.SIGUSR1)
-                kind, *content = self.channel.receive() if ready else ("tick",)
+                kind, *content = self._receive() if ready else ("tick",)
                 if kind == "value":
                     return content[0]
                 if kind == "error":
@@ -118,6 +118,12 @@ class Cell:
             raise Lost(_ending(self.close()), beacon.SIDES[self.lights[beacon.SIDE]]) from None
         self.close()
         raise Lost(f"timeout: it was stopped after {limit:g} s", watch.slowest())
+
+    def _receive(self) -> tuple[Any, ...]:
+        try:
+            return self.channel.receive()
+        except (ImportError, AttributeError) as error:
+            raise Lost(f"it gave arena an object of a class of its own ({error})", None) from None
 
 
 def _kill_family(pid: int) -> None:

@@ -178,3 +178,29 @@ def test_a_mistake_that_all_entered_opponents_meet_is_refused(write, tmp_path, p
     write("opponents/two.py", "")
     with pytest.raises(arena.InputError, match=cause):
         run_with(write, tmp_path, [player], ["opponents/*.py"], top)
+
+
+def test_objects_of_a_plugins_own_classes_do_not_end_the_run(write, tmp_path):
+    write(
+        "entries/enums.py",
+        """
+        import enum
+        Mode, Depth = enum.StrEnum("Mode", ["fast"]), enum.IntEnum("Depth", ["one"])
+        @attrs.define(slots=False)
+        class Mine(Even):
+            mode: Mode = Mode.fast
+            depth: Depth = Depth.one
+        """,
+    )
+    write(
+        "entries/error.py",
+        """
+        class Own(arena.errors.MatchError): pass
+        class Mine(Even):
+            def refuses(self, game):
+                raise Own("no", "player")
+        """,
+    )
+    run = run_with(write, tmp_path, ["entries/*.py"], ["bernoulli"])
+    assert [result.failed_by for result in run.results] == [None, "entries/error.py"]
+    assert run.entrants["player"]["entries/enums.py"]["parameters"] == {"mode": "fast", "depth": 1}
