@@ -35,10 +35,22 @@ class Noise(arena.ActionOpponent):
 
 
 @pytest.fixture(scope="session")
-def lasting_worker():
-    worker = Worker()
-    yield worker
-    worker.close()
+def started_workers():
+    workers = []
+    yield workers
+    for worker in workers:
+        worker.close()
+
+
+@pytest.fixture
+def lasting_worker(started_workers):
+    """If it dies, the test in which it died says how, and the next test gets another."""
+    if not started_workers:
+        started_workers.append(Worker())
+    yield started_workers[0]
+    if (status := started_workers[0].process.poll()) is not None:
+        started_workers.pop().close()
+        pytest.fail(f"the shared keeper ended with status {status}")
 
 
 @pytest.fixture
@@ -50,6 +62,8 @@ def quick(lasting_worker, monkeypatch):
             self.channel = lasting_worker.channel
 
         def close(self):
+            if lasting_worker.process.poll() is not None:
+                return
             self.channel.send(Keeper.close)
             self.channel.send(bool)  # its answer marks the end of all that a broken run left unread
             while self.channel.receive() != ("value", True):

@@ -28,7 +28,9 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "numba", "rich", "pyarrow"}
 
 
-def test_json_is_alone_on_standard_output_and_pdb_works(write, command, tmp_path):
+def test_uncompiled_play_has_pdb_and_tracebacks_and_json_is_alone_on_standard_output(
+    write, command, tmp_path
+):
     write(
         "loud.py",
         """
@@ -41,11 +43,19 @@ def test_json_is_alone_on_standard_output_and_pdb_works(write, command, tmp_path
         """,
     )
     write("bad.py", "class (")
-    write("s.toml", BASE + 'players = ["loud.py", "bad.py"]')
+    write(
+        "heavy.py", "class Heavy(Even):\n    def act(self, context):\n        return 2 * super().act(context)"
+    )
+    write("crash.py", "class Crash(Even):\n    def act(self, context):\n        return 1 / 0")
+    write("s.toml", BASE + 'players = ["loud.py", "bad.py", "heavy.py", "crash.py"]')
     answer = command("run", "s.toml", "--json", "--no-compile", input="p 6 * 7\nc\nc\nc\n")
     matches = json.loads(answer.stdout, parse_constant=pytest.fail)["matches"]
-    assert [match["failed_by"] for match in matches] == [None] * 3 + ["bad.py"] * 3
+    culprits = [None, "bad.py", "heavy.py", "crash.py"]
+    assert [match["failed_by"] for match in matches] == [culprit for culprit in culprits for _ in range(3)]
     assert all(text in answer.stderr for text in ("on import", "by descriptor", "(Pdb) 42", "SyntaxError"))
+    assert "sum to 2" in answer.stderr
+    assert "return 1 / 0" in answer.stderr  # a crash has a traceback, and an illegal move has none
+    assert "IllegalStrategy" not in answer.stderr
     assert answer.returncode == 1
     assert (tmp_path / "runs/s/report.html").is_file()
 
@@ -127,7 +137,7 @@ def test_a_stopped_run_keeps_its_results_and_leaves_no_worker(quick, write, tmp_
     write("stuck.py", f"class Stuck(Even):\n    def observe(self, action, losses):\n        {hang}")
     scenario, out = write("s.toml", BASE + 'players = ["hedge", "stuck.py"]'), tmp_path / "out"
     process = subprocess.Popen(
-        [sys.executable, "-m", "arena", "run", scenario, "--out", out],
+        [sys.executable, "-m", "arena", "run", scenario, "--out", out, "--no-report"],
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     )
@@ -156,27 +166,8 @@ def test_a_write_that_fails_ends_the_run_with_a_message(quick, write, command, t
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    answer = command("run", scenario, "--out", "out", preexec_fn=limit_files)
+    answer = command("run", scenario, "--out", "out", "--no-report", preexec_fn=limit_files)
     assert (answer.returncode, "Traceback" in answer.stderr) == (2, False)
     assert "run again to resume" in answer.stderr
     assert [result.rounds for result in arena.open_run(tmp_path / "out").results] == [10]
     assert outcomes(arena.run(scenario, tmp_path / "out")) == expected
-
-
-def test_uncompiled_play_shows_a_traceback_for_a_crash_but_not_for_an_illegal_move(write, command):
-    write(
-        "faults.py",
-        """
-        class Heavy(Even):
-            def act(self, context):
-                return 2 * super().act(context)
-        class Crash(Even):
-            def act(self, context):
-                return 1 / 0
-        """,
-    )
-    write("s.toml", 'rounds = 5\nopponents = ["bernoulli"]\nplayers = ["faults.py:Heavy", "faults.py:Crash"]')
-    answer = command("run", "s.toml", "--json", "--no-compile", "--no-report")
-    assert "sum to 2" in answer.stderr
-    assert "return 1 / 0" in answer.stderr
-    assert "IllegalStrategy" not in answer.stderr
