@@ -140,7 +140,7 @@ class Examination:
         self._close("legal moves")
         if self._is_over():
             return
-        before = hunt.matches
+        before, reached = hunt.matches, {}
         for horizon, extra in (
             (1, None),
             (1, lineup.trials.smallest),
@@ -148,8 +148,10 @@ class Examination:
             (2, None),
         ):
             for trial in itertools.islice(lineup.meetings(self.rng, [horizon], extra), few):
-                hunt.attempt(trial, Purse(1))
-        smallest = "".join(f"{key} = {value}, " for key, value in lineup.trials.smallest.items())
+                if hunt.attempt(trial, Purse(1)):  # the user's settings may rule the smallest out
+                    game = trial.pairing.game
+                    reached |= {k: v for k, v in lineup.trials.smallest.items() if getattr(game, k, v) == v}
+        smallest = "".join(f"{key} = {value}, " for key, value in reached.items())
         self._close("smallest games", f"{hunt.matches - before} matches with {smallest}rounds = 1 or 2")
 
     def guarantees(self) -> None:
@@ -209,6 +211,8 @@ class Examination:
     def _explain(self, name: str, mend: str) -> Finding:
         failure = self.hunt.failure
         assert failure
+        if "'ActionGame' object has no attribute" in failure.message and "matri" in failure.message:
+            mend = f"If it plays only matrix games, check it with `-g matrix=oneill`. {mend}"
         boards = [board for board, _ in campaign.boards_for(self.lineup, failure.trial.subject)]
         example = shrink(failure, boards, min(3.0, max(0.3, self.budget / 6)), self.keeps_sizes)
         scenario = replay.save(example, Path(self.save)) if self.save else None

@@ -191,3 +191,17 @@ def test_an_assertion_names_the_exception_that_a_bound_raised():
 def test_an_assertion_refuses_a_match_of_no_rounds():
     with pytest.raises(arena.errors.InputError, match="`rounds`"):
         assert_regret("uniform", 1, actions=2, rounds=0)
+
+
+def test_an_opponent_that_reads_the_matrix_is_told_to_give_one():
+    class Columns(arena.ActionOpponent):
+        def start(self, game, rng):
+            self.matrix = game.matrix
+
+        def respond(self, strategy):
+            return np.eye(self.matrix.shape[1])[np.argmax(strategy @ self.matrix)]
+
+    assert "-g matrix=oneill" in check(Columns, against=["uniform"], budget=0.1).failures[0].mend
+    report = check(Columns, game={"matrix": "oneill"}, against=["uniform"], budget=0.1)
+    assert report.passed
+    assert "actions = 1" not in str(report)  # which this matrix rules out
