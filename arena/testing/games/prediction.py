@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from arena.engine.pairing import Entrant
+from arena.errors import InputError
 from arena.games.context import Context
 from arena.games.prediction.losses import NAMES
 from arena.games.prediction.protocol import PredictionOpponent, PredictionPlayer
@@ -80,6 +81,14 @@ class AwkwardItems(PredictionOpponent):
         return self.labels[int(is_yes)]
 
 
+def _shows_features(rival: Entrant) -> bool | None:
+    """None, which is of neither camp, for a form whose parameters do not suit its data."""
+    try:
+        return "features" in rival.build().implies()
+    except InputError:
+        return None
+
+
 class _PredictionTrials(Trials):
     boards = tuple(AdviceBoard({"loss": loss}, low=-1.0 if loss == "zero-one" else 0.0) for loss in _LOSSES)
 
@@ -87,7 +96,7 @@ class _PredictionTrials(Trials):
         """A player that does not say what it `reads` is tried on advice and, failing that, on features."""
         if not isinstance(plugin, PredictionPlayer) or plugin.reads:
             return [rivals]
-        forms = [[(form, "features" in form.build().implies()) for form in rival] for rival in rivals]
+        forms = [[(form, _shows_features(form)) for form in rival] for rival in rivals]
         camps = (
             [[form for form, shows in rival if shows == wanted] for rival in forms]
             for wanted in (False, True)
