@@ -140,7 +140,8 @@ class Examination:
         self._close("legal moves")
         if self._is_over():
             return
-        before, reached = hunt.matches, {}
+        before = hunt.matches
+        reached: dict[str, Any] = {}
         for horizon, extra in (
             (1, None),
             (1, lineup.trials.smallest),
