@@ -20,7 +20,7 @@ from arena.tournament.channel import Channel
 from arena.tournament.recipe import Recipe
 
 LEAST_LOADING_SECONDS, DEFAULT_LOADING_SECONDS = 10.0, 60.0
-_SAFE_TO_FORK = ("arena", "numba", "numpy", "scipy")
+_SAFE_TO_FORK = ("arena", "bs4", "numba", "numpy", "pandas", "pyarrow", "scipy")
 
 
 def loading_limit(timeout: float | None, *recipes: Recipe) -> float | None:
@@ -53,7 +53,7 @@ class Keeper:
     def _fork(self) -> Cell:
         """What one cell had to import of our own libraries, the next inherits."""
         for name in self.imports:
-            with contextlib.suppress(ImportError):
+            with contextlib.suppress(Exception):  # it only saves time, and a cell will meet the same error
                 importlib.import_module(name)
         self.imports = []
         self.before_fork()
