@@ -11,8 +11,13 @@ import arena
 def _offered(table: str) -> dict[str, str]:
     """Gather each family's table of names. An algorithm's own module is imported on first use."""
     families = (f"{__name__}.{found.name}" for found in pkgutil.iter_modules(__path__) if found.ispkg)
-    tables = {family: getattr(importlib.import_module(family), table, {}) for family in families}
-    return {name: f"{family}.{place}" for family, names in tables.items() for name, place in names.items()}
+    offered: dict[str, str] = {}
+    for family in families:
+        for name, place in getattr(importlib.import_module(family), table, {}).items():
+            if name in offered:
+                raise ValueError(f"{name!r} names both {offered[name]} and {family}.{place}")
+            offered[name] = f"{family}.{place}"
+    return offered
 
 
 @arena.hookimpl

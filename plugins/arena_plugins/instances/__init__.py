@@ -2,7 +2,7 @@
 
 OPPONENTS = {
     "budget-breaker": "hostile:BudgetBreaker",
-    "drifting": "halfspaces:Drifting",
+    "drifting-halfspace": "halfspaces:Drifting",
     "low-rank-views": "low_rank:LowRankViews",
     "noisy-halfspace": "halfspaces:NoisyHalfspace",
     "noisy-linear": "noisy_linear:NoisyLinear",

@@ -20,7 +20,7 @@ class ShiftingPerceptron(Classifier):
 
     Paper: Cavallanti, Cesa-Bianchi and Gentile 2007.
 
-    >>> opponent = arena.opponents["drifting"](speed=0, switches=9)
+    >>> opponent = arena.opponents["drifting-halfspace"](speed=0, switches=9)
     >>> arena.play(ShiftingPerceptron(), opponent, rounds=10_000).metrics["mistakes"]
     1168
     """
