@@ -128,6 +128,9 @@ def _make_room(
     _refuse_if_too_large(
         matches, plan.layout, store.path, sum(file.stat().st_size for file in stale if file.exists())
     )
+    if stale_count := sum(chosen.count(False) for chosen in choices.values()):
+        reason = "for a fresh run" if fresh else "that failed, have changed or are no longer in the scenario"
+        logging.getLogger("arena").info("removing %d stored matches %s", stale_count, reason)
     store.prune(choices)
     if kept:
         logging.getLogger("arena").info("reusing %d stored matches; %d to play", len(kept), len(matches))
