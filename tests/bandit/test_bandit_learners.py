@@ -200,6 +200,7 @@ ADAPTIVE = {"regret": "not-applicable", "pseudo-regret": "held"}
         ("exp3-g", EASY, {"graph": [[0, 1]], "self_loops": False}, dict.fromkeys(BOTH, "not-applicable")),
     ],
 )
+@pytest.mark.slow
 def test_theorems_over_seeds(player, opponent, game, statuses):
     assert over_seeds(player, opponent, game) == statuses
 

@@ -125,8 +125,11 @@ class PlainLeader(arena.ActionPlayer):
 
 
 @pytest.mark.parametrize(
-    "base", [PlainLeader(), "regret-matching", "exp3", "follow-the-perturbed-leader"], ids=lambda base: base if isinstance(base, str) else type(base).__name__
+    "base",
+    [PlainLeader(), "regret-matching", "exp3", "follow-the-perturbed-leader"],
+    ids=lambda base: base if isinstance(base, str) else type(base).__name__,
 )
+@pytest.mark.slow
 def test_blum_mansour_learns_over_any_base(base):
     match = arena.play(P["blum-mansour"](base=base), O["bernoulli"](means=[0.9, 0.8, 0.1]), compile=False)
     assert match.result.is_sound
@@ -147,6 +150,7 @@ def test_blum_mansour_refuses_a_base_of_another_game():
         fill=st.nothing(),
     )
 )
+@pytest.mark.slow
 def test_theorems_on_tables_with_sleepers(losses):
     losses[:, 0], losses[0] = np.nan_to_num(losses[:, 0]), np.nan_to_num(losses[0])
     for player in LEARNERS:

@@ -164,6 +164,7 @@ def test_tfidf_is_scikit_learns():
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_talks_text_experiment():
     sms = arena.opponents["text"](path="data:text/sms_spam/SMSSpamCollection", features="tfidf", shuffle=True)
     sampler, passive = (arena.play(name, sms) for name in ("rls-sampler", "passive-aggressive"))

@@ -155,6 +155,7 @@ def test_the_selective_perceptron_learns_from_queried_mistakes_alone(on):
 
 
 @pytest.mark.parametrize("name", ["modified-perceptron", "margin-based"])
+@pytest.mark.slow
 def test_on_the_sphere_each_tenfold_fall_in_error_costs_about_as_many_labels(name):
     def labels_and_error(rounds):
         sphere = arena.opponents["separable"](margin=0)
@@ -227,6 +228,7 @@ def test_p_2_is_exactly_the_plain_learner_on_the_joined_views(on, name, plain):
     assert column(match, "prediction").tolist() == column(on(plain, X, Y, QUICK), "prediction").tolist()
 
 
+@pytest.mark.slow
 def test_a_large_p_helps_at_rank_1_and_hurts_at_full_rank():
     def mistakes(p, rank):
         opponent = arena.opponents["low-rank-views"](rank=rank)

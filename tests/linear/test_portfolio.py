@@ -11,6 +11,7 @@ SCENARIOS = Path(__file__).parents[2] / "scenarios"
 
 
 @pytest.mark.skipif("ARENA_DATA" not in os.environ, reason="needs ARENA_DATA")
+@pytest.mark.slow
 def test_online_newton_step_trades_the_nyse_against_the_best_rebalanced_portfolio():
     (table,) = tomllib.loads((SCENARIOS / "portfolio.toml").read_text())["opponents"]
     match = arena.play("newton-step", arena.opponents["market"](path=table["path"]))

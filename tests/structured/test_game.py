@@ -83,6 +83,7 @@ def test_no_move_depends_on_its_own_gold_answer(plain_functions):
     assert moves("X") == moves("Y")
 
 
+@pytest.mark.slow
 def test_machine_code_plays_as_plain_python_does(request):
     task = arena.opponents["hidden-markov"](states=5)
     fast = arena.play("structured-pa", task, rounds=150)

@@ -4,14 +4,25 @@ import pytest
 
 import arena
 
-PLUGINS = {
-    f"{role}:{name}": (names, name)
+# Compiling every plugin takes minutes, so the quick tests check only the families that other tests compile anyway.
+QUICK_FAMILIES = ("experts", "voting", "stochastic", "adversarial", "matrix", "bandits")
+
+
+def case(role, names, name):
+    is_quick = names[name].__module__.startswith(
+        tuple(f"arena_plugins.{family}." for family in QUICK_FAMILIES)
+    )
+    return pytest.param(names, name, id=f"{role}:{name}", marks=() if is_quick else pytest.mark.slow)
+
+
+PLUGINS = [
+    case(role, names, name)
     for role, names in (("player", arena.players), ("opponent", arena.opponents))
     for name in names
-}
+]
 
 
-@pytest.mark.parametrize(("names", "name"), PLUGINS.values(), ids=PLUGINS)
+@pytest.mark.parametrize(("names", "name"), PLUGINS)
 def test_it_passes_the_check(names, name, request):
     if getattr(names[name], "kind", None) == "structured":  # its rivals hold dozens of compiled decoders
         request.getfixturevalue("plain_functions")
