@@ -28,7 +28,8 @@ class Ledger:
         self.loss, self.expected_loss, self.cumulative_loss, self.cumulative_expected_loss = np.empty(
             (4, rows)
         )
-        self.best_loss, self.regret, self.pseudo_regret = np.empty((3, rows))
+        self.best_loss, self.regret = np.empty((2, rows))
+        self.pseudo_regret = np.full(rows, np.nan)
         vector_rows = min(rows, max(16, _VECTOR_CELLS // actions)) if actions < _VECTOR_CELLS else 1
         vectors = np.empty((4, vector_rows, actions))
         self.strategies, self.losses, self.action_regrets, self.action_variances = vectors
@@ -59,14 +60,15 @@ class Ledger:
             store(totals, i, total)
             store(regrets, i, regret)
             best, worst = lesser(best, total), greater(worst, regret)
-        self.drawn_total += drawn
-        self.expected_total += expected
+        at = np.uintp(row)  # an unsigned index spares each store the test for a negative one
+        drawn_total, expected_total = self.drawn_total + drawn, self.expected_total + expected
+        self.drawn_total, self.expected_total = drawn_total, expected_total
+        self.loss[at], self.cumulative_loss[at] = drawn, drawn_total
+        self.expected_loss[at], self.cumulative_expected_loss[at] = expected, expected_total
+        self.best_loss[at], self.regret[at] = least(best), greatest(worst)
         if len(self.gaps):
             self.pseudo_total += dot(strategy, self.gaps)
-        self.loss[row], self.cumulative_loss[row] = drawn, self.drawn_total
-        self.expected_loss[row], self.cumulative_expected_loss[row] = expected, self.expected_total
-        self.best_loss[row], self.regret[row] = least(best), greatest(worst)
-        self.pseudo_regret[row] = self.pseudo_total
+            self.pseudo_regret[at] = self.pseudo_total
         if self.recording[0]:
             self.spreads[row] = maximum(losses) - minimum(losses)
             for i in range(len(totals)):

@@ -57,8 +57,9 @@ def draw(strategy: np.ndarray, uniform: float) -> int:
             break
         start, below = start + _BLOCK, through
     action = start
-    for probability in strategy[start : min(start + _BLOCK, len(strategy) - 1)]:
-        below += probability
+    # An unsigned index spares each turn the test for a negative one.
+    for i in range(np.uintp(start), np.uintp(min(start + _BLOCK, len(strategy) - 1))):
+        below += strategy[i]
         action += below <= uniform  # counts, since a branch here would be unpredictable
     while strategy[action] == 0:  # rounding carried the count past the last possible action
         action -= 1
@@ -95,12 +96,12 @@ class Chooser:
         self.is_bandit = seat.plugin.feedback == "bandit"
 
     def choose(self, row: int) -> int:
-        for call in range(1 + self.samples):
+        self.ask()
+        copy(self.strategy, self.shown)
+        if self.samples:
             self.ask()
-            if call == 0:
-                copy(self.strategy, self.shown)
-        self.action[0] = draw(self.strategy, self.uniforms[row])
-        return self.action[0]
+        action = self.action[0] = draw(self.strategy, self.uniforms[row])
+        return action
 
     def ask(self) -> None:
         self.player.call(MOVE)
