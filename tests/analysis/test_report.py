@@ -168,6 +168,7 @@ onload = () => {
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on PATH")
+@pytest.mark.slow
 def test_sixty_entrants_in_a_browser(run_of, tmp_path):
     players = [*HOSTILE, "long" * 60, *(f"hedge(eta={n})" for n in range(47))]
     run = run_of(

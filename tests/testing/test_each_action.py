@@ -1,6 +1,9 @@
+import pytest
+
 import arena
 
 
+@pytest.mark.slow
 def test_a_true_claim_about_each_actions_mean_is_not_judged_by_the_luckiest_action():
     class Even(arena.players["uniform"]):
         def guarantees(self, game):

@@ -4,8 +4,8 @@ import pytest
 
 import arena
 
-# Compiling every plugin takes minutes, so the quick tests check only the families that other tests compile anyway.
-QUICK_FAMILIES = ("experts", "voting", "stochastic", "adversarial", "matrix", "bandits")
+# Compiling and checking every plugin takes minutes, so the quick tests take only these families.
+QUICK_FAMILIES = ("experts", "voting", "stochastic", "adversarial")
 
 
 def case(role, names, name):
