@@ -95,12 +95,14 @@ def play_match(
 def _rows(game: Game, stretch: Stretch, bounds: np.ndarray, chosen: Any, level: Level) -> Rows:
     t, columns = stretch.history.t, stretch.columns
     names = (*NUMBER_COLUMNS, *game.columns, *(game.vector_columns if level == "full" else ()))
-    rows = {"round": t[chosen], **{name: columns[name][chosen].copy() for name in names if name in columns}}
-    best = columns["best_loss"][chosen] if "best_loss" in columns else np.nan
-    rows["regret"] = columns["cumulative_expected_loss"][chosen] - best
-    if len(bounds) < len(t):
-        bounds = np.concatenate([bounds, np.full(len(t) - len(bounds), np.nan)])
-    rows["bound"] = bounds[chosen].copy()
+    copies = {id(columns[name]): columns[name] for name in names if name in columns}  # some are one array
+    copies = {key: column[chosen].copy() for key, column in copies.items()}
+    rows = {"round": t[chosen], **{name: copies[id(columns[name])] for name in names if name in columns}}
+    rows["regret"] = rows["bound"] = np.broadcast_to(np.nan, len(rows["round"]))  # which takes no memory
+    if "best_loss" in columns:
+        rows["regret"] = columns["cumulative_expected_loss"][chosen] - columns["best_loss"][chosen]
+    if len(bounds):
+        rows["bound"] = np.concatenate([bounds, np.full(len(t) - len(bounds), np.nan)])[chosen]
     return rows
 
 

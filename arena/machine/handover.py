@@ -56,6 +56,12 @@ def _hand_over(out: Any, value: Any) -> Any:
             raise WrongShape(value.shape, out.shape)
         copy(value, out)
 
+    def items(out: np.ndarray, value: np.ndarray) -> None:
+        if len(value) != len(out):
+            raise WrongShape(value.shape, out.shape)
+        for i in range(np.uintp(len(out))):
+            out[i] = value[i]
+
     def array(out: np.ndarray, value: np.ndarray) -> None:
         if value.shape != out.shape:
             raise WrongShape(value.shape, out.shape)
@@ -70,7 +76,7 @@ def _hand_over(out: Any, value: Any) -> Any:
     if isinstance(value, types.Number | types.Boolean):
         return number
     if isinstance(value, types.Array) and value.ndim == out.ndim:
-        return vector if (out.ndim, out.dtype) == (1, types.float64) else array
+        return array if out.ndim != 1 else vector if out.dtype == types.float64 else items
     if isinstance(value, types.List | types.BaseTuple):
         return sequence
     raise errors.TypingError(f"a method returns {value} in place of {out}")

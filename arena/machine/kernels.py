@@ -9,6 +9,7 @@ import numpy as np
 from arena.machine.lanes import (
     WIDTH,
     exp,
+    fetch,
     first_equal,
     greater,
     greatest,
@@ -23,6 +24,7 @@ from arena.machine.strips import strips
 from arena.numerics import vectors
 from arena.numerics.vectors import GENTLEST_RATE, STEEPEST_RATE
 
+_CACHE_LINE, _MOST_PREFETCHED = 64, 2048  # bytes; the processor follows a longer run by itself
 FORMS: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
@@ -141,3 +143,9 @@ def argmax(values: np.ndarray) -> int:
 @_machine_form
 def argmin(values: np.ndarray) -> int:
     return index_of(values, minimum(values))
+
+
+@_machine_form
+def prefetch(values: np.ndarray) -> None:
+    for offset in range(0, min(values.nbytes + _CACHE_LINE - 1, _MOST_PREFETCHED), _CACHE_LINE):
+        fetch(values, offset)

@@ -256,3 +256,20 @@ def store(typing_context: Any, array: Any, start: Any, vector: Any) -> Any:
 
     is_writable = _is_vector(array) and array.mutable and array.dtype == types.float64
     return (types.none(array, types.intp, LANES), generate) if is_writable else None
+
+
+@intrinsic
+def fetch(typing_context: Any, array: Any, offset: Any) -> Any:
+    """Start to load the cache line `offset` bytes into an array. No address can fault."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [values[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _LANE, _LANE, _LANE])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(
+            function, [address, _LANE(0), _LANE(3), _LANE(1)]
+        )  # to read; for every level of cache; data
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate

@@ -9,7 +9,18 @@ from arena.numerics.features import add_features, add_scaled, flat, inner, squar
 from arena.numerics.minimax import cover_weight
 from arena.numerics.projections import project_on_simplex
 from arena.numerics.sampling import draw
-from arena.numerics.vectors import add, argmax, argmin, dot, flip, normalise, one_hot, softmax, where
+from arena.numerics.vectors import (
+    add,
+    argmax,
+    argmin,
+    dot,
+    flip,
+    normalise,
+    one_hot,
+    prefetch,
+    softmax,
+    where,
+)
 
 __all__ = [
     "add",
@@ -28,6 +39,7 @@ __all__ = [
     "max_plus",
     "normalise",
     "one_hot",
+    "prefetch",
     "project_on_simplex",
     "softmax",
     "square_norm",

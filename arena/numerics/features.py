@@ -44,10 +44,14 @@ def _inner(weights: np.ndarray, context: Any) -> float:
     values, indices = flat(context.features), context.indices
     if len(indices) != len(values):
         return dot(weights, values)
-    total = 0.0
-    for i in range(len(indices)):
-        total += weights[np.uint64(indices[i])] * values[i]  # unsigned, which skips the test for negatives
-    return total
+    even = odd = 0.0  # two sums, since each addition waits for the one before
+    for i in range(0, len(indices) - 1, 2):
+        first, second = np.uintp(i), np.uintp(i + 1)  # unsigned, which skips the test for negatives
+        even += weights[np.uintp(indices[first])] * values[first]
+        odd += weights[np.uintp(indices[second])] * values[second]
+    if len(indices) % 2:
+        even += weights[np.uintp(indices[-1])] * values[-1]
+    return even + odd
 
 
 @_compiled_as(_inner)
@@ -70,7 +74,7 @@ def _add_features(weights: np.ndarray, step: float, context: Any) -> None:
         add_scaled(weights, step, values)
     else:
         for i in range(len(indices)):
-            weights[indices[i]] += step * values[i]
+            weights[np.uintp(indices[i])] += step * values[i]
 
 
 @_compiled_as(_add_features)

@@ -81,3 +81,7 @@ def argmax(values: np.ndarray) -> int:
 def argmin(values: np.ndarray) -> int:
     """The lowest index of a least value."""
     return int(values.argmin())
+
+
+def prefetch(values: np.ndarray) -> None:
+    """A hint that a contiguous array will soon be read. Only compiled code gains by it."""

@@ -52,7 +52,7 @@ class Examples:
 
 
 def _first_wrong(values: np.ndarray, admits_nan: bool) -> tuple[int, float] | None:
-    if np.vdot(values, values) <= LARGEST_VALUE**2:  # one quick pass settles the usual case
+    if not values.size or -LARGEST_VALUE <= values.min() <= values.max() <= LARGEST_VALUE:
         return None
     is_wrong = np.abs(values) > LARGEST_VALUE if admits_nan else ~(np.abs(values) <= LARGEST_VALUE)
     return next(((place[0], values[*place]) for place in np.argwhere(is_wrong)[:1]), None)
@@ -144,7 +144,7 @@ def _from_matrix(matrix: Any, is_unlabelled: bool, screen: bool) -> Examples:
 
 def _read_targets(source: Any) -> np.ndarray:
     if isinstance(source, np.ndarray) and source.dtype.kind in "biuf" and source.ndim in (1, 2):
-        return source.reshape(len(source), -1).astype(float)
+        return source.reshape(len(source), -1).astype(float, copy=False)
     table = open_table(source, None)
     return _cells(table, [column for column in range(len(table.columns)) if column not in table.index])
 

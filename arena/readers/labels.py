@@ -60,7 +60,8 @@ class Labels:
     def encode(self, cells: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
         """A label that is none of two is an error. One that is none of more is -1, which no forecast matches."""
         distinct = np.unique(cells)
-        inverse = distinct.searchsorted(cells)
+        # A search mispredicts half its branches, and takes ten times as long as a comparison.
+        inverse = (cells != distinct[0]).view(np.int8) if len(distinct) == 2 else distinct.searchsorted(cells)
         numbers = {class_of(name): float(number) for number, name in enumerate(self.names)}
         if len(numbers) > 2:
             return np.array([numbers.get(class_of(cell), -1.0) for cell in distinct.tolist()])[inverse]

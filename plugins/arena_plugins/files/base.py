@@ -91,5 +91,5 @@ class DataOpponent:
         if self.shuffle:
             there = here + int(self.rng.random() * (len(order) - here))
             order[here], order[there] = order[there], order[here]
-        self.position = (here + 1) % len(order)
+        self.position = here + 1 if here + 1 < len(order) else 0
         return order[here]

@@ -33,6 +33,7 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
     items: Any = attrs.field(init=False, repr=False)
     outcomes: np.ndarray = attrs.field(init=False, repr=False)
     row: int = attrs.field(init=False, repr=False)
+    coming: int = attrs.field(init=False, repr=False)
     are_labels: bool = attrs.field(init=False, repr=False)
 
     def read(self, source: Any, like: Mapping[str, Any] | None = None, labelled: bool = True) -> Any:
@@ -124,9 +125,11 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
         super().start(game, rng)
         self.are_labels = game.loss == "zero-one"
         self.items, self.outcomes = self.items_of(self.training, self.coding), self.outcomes_of(self.training)
+        self.coming = self.next_row()
 
     def context(self) -> arena.Context:
-        self.row = self.next_row()
+        self.row, self.coming = self.coming, self.next_row()
+        self.items.expect(self.coming)  # so that memory is read while this round is played
         return self.items.shown(self.row)
 
     def respond(self, prediction: Any) -> Any:

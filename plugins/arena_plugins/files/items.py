@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 import arena
+from arena.numerics import prefetch
 from arena_plugins.files.rows import read_only
 
 
@@ -22,6 +23,9 @@ class DenseItems:
     def shown(self, row: int) -> arena.Context:
         return arena.Context(features=self.array[row], task=self.task_of[row])
 
+    def expect(self, row: int) -> None:
+        prefetch(self.array[row])
+
 
 @arena.compiled
 class SparseItems:
@@ -31,12 +35,17 @@ class SparseItems:
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
-        self.entries, self.starts = read_only(matrix.data.view()), matrix.indptr.astype(np.int64)
+        self.entries, self.starts = read_only(matrix.data.view()), matrix.indptr
         self.positions = matrix.indices.astype(np.int32, copy=False)
 
     def shown(self, row: int) -> arena.Context:
         start, end = self.starts[row], self.starts[row + 1]
         return arena.Context(features=self.entries[start:end], indices=self.positions[start:end])
+
+    def expect(self, row: int) -> None:
+        start, end = self.starts[row], self.starts[row + 1]
+        prefetch(self.entries[start:end])
+        prefetch(self.positions[start:end])
 
 
 def unit_rows(features: Any) -> Any:

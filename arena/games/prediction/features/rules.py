@@ -32,6 +32,13 @@ class IllegalChance(Exception):
     pass
 
 
+def _ascends(places: np.ndarray) -> bool:
+    later, descents = places[1:], 0
+    for i in range(min(len(later), len(places))):  # with no early exit, so that it runs as vectors
+        descents += later[i] <= places[i]
+    return descents == 0
+
+
 @compiled
 class FeatureRules:
     def __init__(self, referee: Any, item: Item, player: FeatureSeat, opponent: FeatureOpponentSeat) -> None:
@@ -72,11 +79,7 @@ class FeatureRules:
         self.square_norms[row] = dot(values, values)
         if not self.square_norms[row] <= LARGEST_NORM**2:
             raise IllegalFeatures
-        last, is_disordered = -1, False
-        for i in range(len(places)):
-            is_disordered |= places[i] <= last
-            last = places[i]
-        if is_disordered or last >= self.dimension:
+        if len(places) and not (_ascends(places) and places[0] >= 0 and places[-1] < self.dimension):
             raise IllegalIndices
         task = self.task[0] if len(self.task) else 0
         if not 0 <= task < self.tasks:

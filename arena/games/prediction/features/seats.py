@@ -13,7 +13,7 @@ from arena.games.prediction.protocol import PredictionGame
 from arena.games.seats import MOVE, OBSERVE, OpponentSeat, PlayerSeat
 from arena.games.stage import read_only
 from arena.machine import compiled
-from arena.machine.handover import WrongShape, hand_over
+from arena.machine.handover import hand_over
 
 
 class TooManyFeatures(Exception):
@@ -37,16 +37,6 @@ def _first(array: np.ndarray, count: int) -> np.ndarray:
     if array.ndim == 1:
         return array[:count]
     return array
-
-
-def _copy_indices(out: np.ndarray, indices: Any) -> None:
-    if indices is None:
-        hand_over(out, indices)
-    elif len(indices) != len(out):
-        raise WrongShape((len(indices),), out.shape)
-    else:
-        for i in range(len(out)):  # several times as quick as `hand_over`, for whole numbers
-            out[i] = indices[i]
 
 
 @compiled
@@ -104,7 +94,7 @@ class FeatureOpponentSeat(OpponentSeat):
                     raise TooManyFeatures(len(shown.features), len(item.places))
                 item.count[0] = len(shown.features)
             hand_over(_first(item.values, item.count[0]), shown.features)
-            _copy_indices(item.places[: item.count[0]], shown.indices)
+            hand_over(item.places[: item.count[0]], shown.indices)
             hand_over(item.task, shown.task)
 
     def forecast(self) -> Any:
