@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from arena import plot as plot
     from arena import readers as readers
     from arena import testing as testing
+    from arena.engine.environment import environment as environment
     from arena.engine.model import load as load
     from arena.engine.pairing import make_player as make_player
     from arena.engine.play import play as play
@@ -94,6 +95,7 @@ _HOMES = {
     "SubspaceOpponent": "games.subspace.protocol",
     "SubspacePlayer": "games.subspace.protocol",
     "compiled": "machine",
+    "environment": "engine.environment",
     "hookimpl": "registry",
     "make_player": "engine.pairing",
     "load": "engine.model",

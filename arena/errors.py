@@ -24,6 +24,10 @@ class MatchError(RuntimeError):
         return self.message
 
 
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f'{what} needs the extra `{extra}`; in a clone of arena, run: pip install ".[{extra}]"')
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is unknown, and offer the nearest right one or else all of them.
 

@@ -35,12 +35,12 @@ def describe_plugin(name: str, maker: Any) -> dict[str, Any]:
 
 
 def _describe_parameter(parameter: inspect.Parameter) -> dict[str, Any]:
-    is_required = parameter.default is parameter.empty
+    has_default = parameter.default is not parameter.empty and parameter.default is not attrs.NOTHING
     return {
         "name": parameter.name,
         "type": describe(parameter.annotation),
-        "required": is_required,
-        "default": None if is_required or parameter.default is attrs.NOTHING else jsonable(parameter.default),
+        "required": parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD,
+        "default": jsonable(parameter.default) if has_default else None,
     }
 
 

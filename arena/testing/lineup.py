@@ -170,7 +170,8 @@ class Lineup:
         for rival in (*getattr(self.trials, f"{role}s"), *catalogue):
             with contextlib.suppress(InputError):  # another's broken plugin is no fault of this one
                 cls = catalogue[rival] if isinstance(rival, str) else rival
-                if getattr(cls, "kind", self.kind) in kinds and not searches(cls):
+                is_rival = getattr(cls, "rival", True) and not searches(cls)
+                if is_rival and getattr(cls, "kind", self.kind) in kinds:
                     found.append(variants(role, rival, None, self.folder))
         return found
 

@@ -45,10 +45,15 @@ def _pickled(value: Any) -> bytes:
     """cloudpickle sends a class by name if its module is loaded here, even where no worker could import it."""
     import cloudpickle
 
+    from arena.games.matrix import foreign, sources
+
     registered = []
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, item: Any) -> Any:
+            if foreign.is_game_of("pyspiel", item):  # its own pickle holds only a name, which may be unknown
+                game = foreign.read(item, sources.check_size)
+                return type(game), attrs.astuple(game, recurse=False)
             if inspect.isclass(item) or inspect.isfunction(item):
                 name = str(item.__module__)
                 if _is_stranded(name) and name not in cloudpickle.list_registry_pickle_by_value():

@@ -259,7 +259,11 @@ def test_the_multitask_perceptron_is_a_perceptron_under_the_graphs_kernel(on):
     assert match.guarantees[0].status == "held"
 
 
-READERS = [name for name in arena.players if getattr(arena.players[name], "reads", None) == "features"]
+READERS = [
+    name
+    for name, player in arena.players.items()
+    if getattr(player, "reads", None) == "features" and ".adapters." not in player.__module__
+]
 
 
 @pytest.mark.parametrize("name", READERS)

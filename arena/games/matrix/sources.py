@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from arena.errors import InputError, unknown
+from arena.games.matrix import foreign
 from arena.games.matrix.classics import CLASSICS
 from arena.readers.matrix import read_matrix
 from arena.readers.nfg import StrategicGame, number_in, read_nfg
@@ -30,7 +31,7 @@ def located(source: Any, folder: Path) -> Any:
     """The source with its names spelt as in the catalogue and its paths made absolute."""
     if is_sequence(source) and not isinstance(source, np.ndarray):
         return [located(part, folder) for part in source]
-    if not isinstance(source, str | os.PathLike):
+    if foreign.is_game(source) or not isinstance(source, str | os.PathLike):
         return source
     name = "-".join(str(source).lower().replace("'", "").replace("_", " ").split())
     if isinstance(source, str) and name in (RANDOM, *CLASSICS):
@@ -50,18 +51,22 @@ def is_sequence(source: Any) -> bool:
     first = source[0]
     if isinstance(first, list | tuple | np.ndarray):
         return len(first) > 0 and isinstance(first[0], list | tuple | np.ndarray)
-    return isinstance(first, os.PathLike) or (isinstance(first, str) and number_in(first) is None)
+    if isinstance(first, str):
+        return number_in(first) is None
+    return isinstance(first, os.PathLike) or foreign.is_game(first)
 
 
 def is_strategic(source: Any) -> bool:
-    """Whether a located source gives every seat's payoffs: a classic game, or a file of Gambit's."""
+    """Whether a located source gives every seat's payoffs: a classic, Gambit's or another library's game."""
     if isinstance(source, Path):
         return source.name.lower().removesuffix(".gz").endswith((".nfg", ".efg"))
-    return isinstance(source, str) and source in CLASSICS
+    return foreign.is_game(source) or (isinstance(source, str) and source in CLASSICS)
 
 
 def load(source: Any, payoffs: bool | None = None, header: bool | None = None, key: str = "matrix") -> Form:
     """One game from a located source."""
+    if foreign.is_game(source):
+        return _of_strategic(foreign.read(source, lambda entries: check_size(entries, key)), payoffs)
     if is_strategic(source):
         return _of_strategic(CLASSICS[source] if isinstance(source, str) else read_nfg(source), payoffs)
     labels: list[list[str] | None] = [None, None]
@@ -74,7 +79,9 @@ def load(source: Any, payoffs: bool | None = None, header: bool | None = None, k
 
 def _of_strategic(game: StrategicGame, payoffs: bool | None) -> Form:
     if payoffs is False:
-        raise InputError("named games and .nfg files hold payoffs; leave out `payoffs`")
+        raise InputError(
+            "named games, .nfg files and the games of OpenSpiel and Nashpy hold payoffs; leave out `payoffs`"
+        )
     return Form(0.0 - _checked(game.payoffs, "matrix"), list(game.strategies), True)
 
 
