@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from arena.engine.selfplay import selfplay as selfplay
     from arena.errors import InputError as InputError
     from arena.errors import MatchError as MatchError
+    from arena.forecasting.call import forecast as forecast
     from arena.games.actions.protocol import ActionGame as ActionGame
     from arena.games.actions.protocol import ActionOpponent as ActionOpponent
     from arena.games.actions.protocol import ActionPlayer as ActionPlayer
@@ -96,6 +97,7 @@ _HOMES = {
     "SubspacePlayer": "games.subspace.protocol",
     "compiled": "machine",
     "environment": "engine.environment",
+    "forecast": "forecasting.call",
     "hookimpl": "registry",
     "make_player": "engine.pairing",
     "load": "engine.model",

@@ -99,6 +99,25 @@ class Share(float):
     """A fraction that is shown as a percentage."""
 
 
+class Fixed(float):
+    """A number that is shown with so many decimals, like the others of its column."""
+
+    decimals: int
+
+
+def in_step(value: float, size: float) -> float:
+    """A number, to be shown to the decimal place of the fourth digit of `size`.
+
+    >>> shown(in_step(1.08, 0.25)), shown(in_step(60400.4, 1500))
+    ('1.0800', '60,400')
+    """
+    if (decimals := _decimals(size)) is None or abs(value) >= 1e10:
+        return float(value)
+    fixed = Fixed(value)
+    fixed.decimals = decimals
+    return fixed
+
+
 def shown(value: Any) -> str:
     """Any entry of a table.
 
@@ -110,6 +129,8 @@ def shown(value: Any) -> str:
             return MISSING
         case Share():
             return f"{value:,.1%}"
+        case Fixed():
+            return f"{value:,.{value.decimals}f}"
         case Estimate(mean, margin) if margin:
             if (decimals := _decimals(max(abs(mean), margin))) is None:
                 return f"{mean:.3g} ± {margin:.2g}"

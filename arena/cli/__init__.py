@@ -25,6 +25,7 @@ _COMMANDS: dict[str, str] = {
     "verify": "verify",
     "report": "report",
     "selfplay": "selfplay",
+    "forecast": "forecast",
     "list": "listing",
     "show": "show",
     "predict": "predict",

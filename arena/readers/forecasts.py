@@ -10,21 +10,29 @@ import numpy as np
 
 from arena.errors import InputError
 from arena.readers.cells import kind
-from arena.readers.roles import as_list, measure, without_totals
+from arena.readers.roles import Measurements, as_list, measure, without_totals
 from arena.readers.sources import Source, open_table
 from arena.readers.table import Column, Places, Table
 
 
 @attrs.frozen(eq=False)
 class Forecasts:
-    """`advice` is rows x experts. It and `outcomes` are NaN where a cell is blank."""
+    """`advice` is rows x experts. It and `outcomes` are NaN where a cell is blank.
+
+    `target` is the name of the outcomes, and `index` has the columns that label the rows, dates first.
+    """
 
     names: list[str]
     advice: np.ndarray
     outcomes: np.ndarray
-    labels: list[str] | None
+    target: str
+    index: dict[str, list[str]]
     _advice_places: Places = attrs.field(repr=False)
     _outcome_places: Places = attrs.field(repr=False)
+
+    @property
+    def labels(self) -> list[str] | None:
+        return next(iter(self.index.values()), None)
 
     def place(self, row: int, column: int | None = None) -> str:
         """Where `advice[row, column]` stands in its file, or without a column the line of `outcomes[row]`."""
@@ -35,12 +43,13 @@ def read_forecasts(
     source: Source,
     *,
     target: Column | Source,
-    experts: Sequence[Column] | None = None,
+    experts: Column | Sequence[Column] | None = None,
+    ignore: Column | Sequence[Column] | None = None,
     index: Column | Sequence[Column] | None = None,
     header: bool | None = None,
     folder: Path = Path(),
 ) -> Forecasts:
-    """Read `experts`, by default every other number column that is not a date, a counter or `index`.
+    """Read `experts`, by default every other number column that is not a date, a counter, `index` or `ignore`.
 
     `target` is a column, or a second source with one number column. A string that names no column may
     name a file in `folder`.
@@ -49,7 +58,8 @@ def read_forecasts(
     >>> forecasts.names, forecasts.advice.tolist(), forecasts.outcomes.tolist()
     (['a', 'b'], [[4.0, nan], [6.0, 7.0]], [5.0, nan])
     """
-    table = without_totals(open_table(source, header, [target, *as_list(experts), *as_list(index)]))
+    named = [target, *as_list(experts), *as_list(ignore), *as_list(index)]
+    table = without_totals(open_table(source, header, named))
     if isinstance(target, str) and not table.matches(target):
         with contextlib.suppress(OSError):  # a long column name is no legal file name
             if Path(folder, target).is_file():
@@ -58,25 +68,25 @@ def read_forecasts(
         second = without_totals(open_table(target, None))
         if not isinstance(target, os.PathLike):
             second = attrs.evolve(second, source="target")
-        return _from_two(table, second, experts, index)
+        return _from_two(table, measure(table, experts, index, ignored=ignore), second, index)
     try:
         column = table.find(target)  # type: ignore[arg-type]
     except InputError as error:
         if isinstance(target, str) and Path(target).suffix:
             raise InputError(f"{error} (nor is there a file {Path(folder, target)})") from None
         raise
-    found = measure(table, experts, index, skip=column)
+    found = measure(table, experts, index, skip=column, ignored=ignore)
     if column in found.columns:
         raise InputError(f"{table.source}: column {table.names[column]!r} is both the target and an expert")
     names = [table.names[expert] for expert in found.columns]
     places = table.place.of(found.columns), table.place.of([column])
-    return Forecasts(names, found.values, table.numbers(column), found.labels, *places)
+    labels = {table.names[number]: table.texts(number) for number in found.labelling}
+    return Forecasts(names, found.values, table.numbers(column), table.names[column], labels, *places)
 
 
 def _from_two(
-    table: Table, second: Table, experts: Sequence[Column] | None, index: Column | Sequence[Column] | None
+    table: Table, found: Measurements, second: Table, index: Column | Sequence[Column] | None
 ) -> Forecasts:
-    found = measure(table, experts, index)
     shared = [name for name in as_list(index) if isinstance(name, str) and second.matches(name)]
     target = measure(second, [0] if len(second.columns) == 1 else None, shared or None)
     if len(target.columns) > 1:
@@ -103,12 +113,16 @@ def _from_two(
                     f"{table.place(row)} is for {here!r}, but {second.place(other)} is for {there!r}; "
                     "the two must match row for row"
                 )
-    labels, labelled = (found.labels, rows) if found.labels else (target.labels, second_rows)
+    owner, labelling, labelled = (
+        (table, found.labelling, rows) if found.labels else (second, target.labelling, second_rows)
+    )
+    labels = {owner.names[column]: [*owner.texts(column), ""] for column in labelling}  # row -1 is blank
     return Forecasts(
         [table.names[column] for column in found.columns],
         spread(found.values, rows),
         spread(target.values[:, 0], second_rows),
-        [labels[row] if row >= 0 else "" for row in labelled] if labels else None,
+        second.headings[target.columns[0]] or "target",
+        {name: [cells[row] for row in labelled] for name, cells in labels.items()},
         places(table, found.columns, rows),
         places(second, target.columns, second_rows),
     )

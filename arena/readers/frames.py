@@ -85,6 +85,7 @@ def _build(name: str, headings: list[Any], values: list[Any], index: tuple[int, 
         [_numbers_or_text(column) for column in values],
         np.arange(1, len(values[0]) + 1),
         index=index,
+        is_bare=all(spell(heading) in ("", str(number)) for number, heading in enumerate(headings)),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from arena.errors import InputError
 from arena.readers.cells import kind
 from arena.readers.nfg import number_in
-from arena.readers.roles import without_totals
+from arena.readers.roles import TOTAL
 from arena.readers.sources import Source, read_table
 from arena.readers.table import Table
 
@@ -36,7 +36,6 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
     table = read_table(source, header=header)
     if header is None and (has_header := _has_header(table)) != any(table.headings):
         table = read_table(source, header=has_header)
-    table = without_totals(table)
     used = [c for c in range(len(table.columns)) if table.headings[c] or any(table.texts(c))]
     labelling = list(table.index) or [c for c in used[:1] if _labels_rows(table, c)]
     used = [column for column in used if column not in labelling]
@@ -56,11 +55,35 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
             "`matrix` and the second in `opponent_matrix`, or write a negative number with a minus sign"
         )
     values = np.column_stack([_numbers(table, column) for column in used])
+    rows = table.texts(labelling[0]) if labelling else None
+    if rows and _is_margin(table, "row", rows[-1], values):
+        values, rows = values[:-1], rows[:-1]
+    if _is_margin(table, "column", table.headings[used[-1]], values.T):
+        values, used = values[:, :-1], used[:-1]
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]
         raise InputError(f"{table.place(row, used[column])}: is blank, and a matrix needs every entry")
-    rows = table.texts(labelling[0]) if labelling else None
     return Matrix(values, rows, [table.names[column] for column in used] if any(table.headings) else None)
+
+
+def _is_margin(table: Table, noun: str, label: str, lines: np.ndarray) -> bool:
+    """Whether the last line is called a total or a mean, and is one. If it is not, an action has that name."""
+    is_mean = label.casefold() in ("mean", "average")
+    if len(lines) < 3 or not (is_mean or re.match(TOTAL, label)):
+        return False
+    # A margin may be rounded, and the corner where two of them meet may be blank.
+    expected, slack = (
+        lines[:-1].sum(axis=0) / (len(lines) - 1 if is_mean else 1),
+        0.01 * np.abs(lines[:-1]).max(0),
+    )
+    is_margin = not (np.abs(lines[-1] - expected) > slack).any()
+    fate = (
+        "sums up the others, so it is no part of the matrix"
+        if is_margin
+        else "does not sum up the others, so it is an action"
+    )
+    logging.getLogger("arena").warning(f"{table.source}: the {noun} {label!r} {fate}")
+    return is_margin
 
 
 def _is_fraction(cell: str) -> bool:

@@ -1,6 +1,7 @@
 """Tell a table's measurements from what only labels or sums them."""
 
 import contextlib
+import logging
 import re
 from collections.abc import Iterable, Sequence
 
@@ -26,11 +27,12 @@ _WITH_UNIT = r"[-+~<>]?\d[\d.,]* ?[^\d\s]{1,6}|[^\W\d]{1,3} [-+]?\d+[.,]\d+|#[A-
 
 @attrs.frozen(eq=False)
 class Measurements:
-    """The chosen columns as a matrix, with the labels of its rows."""
+    """The chosen columns as a matrix, with the labels of its rows. The first of `labelling` gives those."""
 
     columns: list[int]
     values: np.ndarray
     labels: list[str] | None
+    labelling: list[int]
 
 
 def as_list(columns: Column | Iterable[Column] | None) -> list[Column]:
@@ -60,14 +62,17 @@ def measure(
     wanted: Column | Sequence[Column] | None,
     index: Column | Sequence[Column] | None,
     skip: int | None = None,
+    ignored: Column | Sequence[Column] | None = None,
 ) -> Measurements:
-    """Read the `wanted` columns, by default each number column but `skip` that is no label or index."""
+    """Read the `wanted` columns, by default each of numbers that is no label, index, `skip` or `ignored`."""
     labelling = [table.find(column) for column in as_list(index)] + list(table.index)
     chosen = [table.find(column) for column in as_list(wanted)]
     if wanted is not None and (not chosen or len(set(chosen)) < len(chosen)):
         raise InputError(f"{table.source}: name at least one column, and each only once, not {wanted!r}")
-    numbers = {column: table.numbers(column) for column in chosen}
-    spare = [c for c in range(len(table.columns)) if c not in numbers and c != skip and c not in labelling]
+    unwanted = {table.find(column) for column in as_list(ignored)}
+    numbers = {column: table.numbers(column) for column in chosen if column not in unwanted}
+    taken = {*numbers, *labelling, *unwanted, skip}
+    spare = [column for column in range(len(table.columns)) if column not in taken]
     found = {}
     for column in spare:
         name = plain(table.headings[column])
@@ -83,10 +88,19 @@ def measure(
                 if _counts_rows(name, table.numbers(column), []):
                     labelling.append(column)
     for column, values in found.items():
-        others = [] if column else [found[other] for other in found if other]
-        if _counts_rows(plain(table.headings[column]), values, others) and (
-            len(found) > 1 or any(table.headings)
-        ):
+        name = plain(table.headings[column])
+        others = [] if column or table.is_bare else [found[other] for other in found if other]
+        is_label = _counts_rows(name, values, others)
+        if others and not name and (is_label or _is_count(values)):
+            logging.getLogger("arena").warning(
+                f"{table.source}: the first column may number the rows, and is "
+                + (
+                    "left out; to read it, list the columns"
+                    if is_label
+                    else "read; to leave it out, set index = 0"
+                )
+            )
+        if is_label:
             labelling.append(column)
         else:
             numbers[column] = values
@@ -98,7 +112,7 @@ def measure(
     _refuse_bare_total(table, matrix)
     if index is None:  # a date says more than a row's number
         labelling.sort(key=lambda column: (kind(table.texts(column, len(table))[0]) != "date", column))
-    return Measurements(list(numbers), matrix, table.texts(labelling[0]) if labelling else None)
+    return Measurements(list(numbers), matrix, table.texts(labelling[0]) if labelling else None, labelling)
 
 
 def number_columns(table: Table, taken: Sequence[int] = ()) -> list[int]:
@@ -159,9 +173,13 @@ def _counts_rows(name: str, values: np.ndarray, others: list[np.ndarray]) -> boo
         return False
     # Whatever its name, a first column of 1, 2, 3... or of day numbers, unless the others look the same.
     largest = max(np.nanmax(np.abs(other), initial=0) for other in others)
-    if values[0] in (0, 1) and (steps == 1).all():
-        return not name or (len(values) >= 10 and not 0.5 < values[-1] / (largest or 1) < 2)
+    if _is_count(values):
+        return (not name or len(values) >= 10) and not 0.5 < values[-1] / (largest or 1) < 2
     return not name and values[0] > max(10_000, 2 * largest)
+
+
+def _is_count(values: np.ndarray) -> bool:
+    return len(values) >= 5 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def _refuse_bare_total(table: Table, matrix: np.ndarray) -> None:

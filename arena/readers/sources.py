@@ -5,18 +5,15 @@ from __future__ import annotations
 import gzip
 import io
 import os
-import re
-import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from arena.errors import InputError
-from arena.readers import delimited, frames, limits
-from arena.readers.cells import plain, spell
+from arena.readers import delimited, frames, limits, workbook
+from arena.readers.cells import plain
 from arena.readers.layout import lay_out
-from arena.readers.records import Records, collect
 from arena.readers.table import Table
 
 # `Any` stands for arrays, Arrow tables and the frames of libraries that need not be installed.
@@ -50,7 +47,7 @@ def open_table(
     if data.startswith(b"PAR1"):
         return frames.from_parquet(name, data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        records = _read_sheet(name, data)
+        records = workbook.read_sheet(name, data)
     else:
         data = _to_utf8(name, data)
         records = delimited.split(name, data)
@@ -89,42 +86,3 @@ def _to_utf8(name: str, data: bytes) -> bytes:
     if "\0\0" in text[:4096]:
         raise InputError(f"{name}: is not text, Parquet or a spreadsheet; save it as UTF-8 CSV")
     return text.encode()
-
-
-def _read_sheet(name: str, data: bytes) -> Records:
-    """The first visible sheet that holds a table, since a cover may stand before the data."""
-    import python_calamine as calamine
-
-    try:
-        if data.startswith(b"PK"):
-            _check_workbook_size(name, data)
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [
-            book.get_sheet_by_name(sheet.name)
-            for sheet in book.sheets_metadata
-            if sheet.visible == calamine.SheetVisibleEnum.Visible
-            and sheet.typ == calamine.SheetTypeEnum.WorkSheet
-        ]
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{name}: cannot be read as a spreadsheet: {error}") from None
-    sheets = [sheet for sheet in sheets if sheet.start is not None]
-    if not sheets:
-        raise InputError(f"{name}: is empty")
-    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets
-    sheet = tables[0]
-    if len(sheets) > 1:
-        name = f"{name}, sheet {sheet.name!r}"
-    rows = ([spell(cell) for cell in row] for row in sheet.to_python())
-    return collect(name, "", enumerate(rows, start=(sheet.start or (0, 0))[0] + 1))
-
-
-def _check_workbook_size(name: str, data: bytes) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far out can ask for all memory."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_bytes(name, sum(part.file_size for part in archive.infolist()))
-        for part in archive.namelist():
-            with archive.open(part) as file:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', file.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
-                limits.check_shape(name, int(corner[2]), columns)

@@ -46,6 +46,7 @@ class Table:
     unit: str = "row"
     separator: str = ""
     index: tuple[int, ...] = ()  # the columns that were a frame's index
+    is_bare: bool = False  # an array, or a frame made of one: its maker added no column of labels
     # Blank rows are left out. These say where each row stood among all rows, and how many there were.
     slots: np.ndarray = attrs.Factory(lambda self: np.arange(len(self.lines)), takes_self=True)
     span: int = attrs.Factory(lambda self: len(self.lines), takes_self=True)

@@ -100,7 +100,7 @@ class PredictionGame(ExpertGame):
     edges: list[tuple[int, int]] | None = None
     classes: int = attrs.field(default=2, validator=within(2, MOST_OUTPUTS, "[]"))
     targets: int = attrs.field(default=1, validator=within(1, MOST_OUTPUTS, "[]"))
-    comparator: Literal["best-expert", "best-linear", "none"] = attrs.field()
+    comparator: Literal["best-expert", "best-mix", "best-linear", "none"] = attrs.field()
 
     @comparator.default
     def _first_comparator(self) -> str:
@@ -114,6 +114,8 @@ class PredictionGame(ExpertGame):
                 if getattr(self, key) != attrs.fields_dict(PredictionGame)[key].default:
                     raise InputError(f"`{key}` = {getattr(self, key)!r} needs `features`, their dimension")
         comparators = {self._first_comparator(), "none" if self.features else "best-expert"}
+        if self.features is None and self.loss != "zero-one":  # under which no mix beats the best expert
+            comparators.add("best-mix")
         if self.comparator not in comparators:
             raise InputError(f"in this game `comparator` must be {' or '.join(sorted(comparators))}")
         if self.sparse and self.views:
@@ -147,6 +149,10 @@ class PredictionGame(ExpertGame):
             super().admit(player, opponent)
         else:
             Game.admit(self, player, opponent)
+
+    def guarantee_name(self, declared: str) -> str:
+        """Whatever is called `regret` refers to the comparator."""
+        return "best-expert-regret" if (declared, self.comparator) == ("regret", "best-mix") else declared
 
     def enlist(self, build: Callable[[], Any]) -> Player:
         from arena.games.prediction.features.copies import OneAgainstRest, OneForEachTarget

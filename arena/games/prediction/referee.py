@@ -12,6 +12,7 @@ from arena.games.context import Context
 from arena.games.history import ExpertHistory
 from arena.games.prediction import rules
 from arena.games.prediction.losses import NAMES, lowest_tangent
+from arena.games.prediction.mix import MixComparator
 from arena.games.seated import SeatedReferee, best_of, loss_fault
 from arena.games.stage import Stage, fields_of
 from arena.numerics import normalise
@@ -47,6 +48,8 @@ class PredictionReferee(SeatedReferee):
             self.low = lowest_tangent(NAMES.index(game.loss), game.quantile, high)
         self.unit = high - self.low
         self.use_rules(rules.PredictionRules(self, player, opponent))
+        self.mix = MixComparator(game) if game.comparator == "best-mix" else None
+        self.rules.ledger.is_wanted |= self.mix is not None  # it reads each round's advice
 
     @property
     def capacity(self) -> int:  # type: ignore[override]
@@ -95,7 +98,13 @@ class PredictionReferee(SeatedReferee):
         columns.update(prediction=predictions, outcome=outcomes, queried=np.ones(rounds, bool))
         if state.ledger.recording[0]:
             columns["advice"] = state.advice_rows[:rounds]
-        true_history = ExpertHistory(state.ledger, rounds, **shared)
+        compared = None
+        if self.mix:
+            # An expert is a mix too, and may be ahead of one that was solved for at another round.
+            totals = self.mix.totals(columns["advice"], predictions, outcomes)
+            columns["best_loss"] = np.minimum(totals, columns["best_loss"])
+            compared = columns["cumulative_expected_loss"] - columns["best_loss"]
+        true_history = ExpertHistory(state.ledger, rounds, _compared=compared, **shared)
         if not self.is_reduced:
             columns.pop("strategy", None)
             return Stretch(columns, true_history)
@@ -106,15 +115,20 @@ class PredictionReferee(SeatedReferee):
 
     def metrics(self) -> dict[str, Any]:
         game, ledger = self.match.game, self.rules.ledger
-        metrics = {
+        best = min(ledger.totals.min(), self.mix.total if self.mix else np.inf)
+        metrics: dict[str, Any] = {
             "best_expert": best_of(ledger.totals, self.match.opponent.facts()),
-            "realised_regret": ledger.drawn_total - ledger.totals.min(),
+            "realised_regret": ledger.drawn_total - best,
         }
+        if self.mix:
+            metrics["best_mix"] = self.mix.weights
+            if self.mix.fitted_rounds < game.rounds:
+                metrics["comparator_rounds"] = self.mix.fitted_rounds
         if game.loss == "zero-one":
             metrics.update(mistakes=int(ledger.drawn_total), error_rate=ledger.drawn_total / game.rounds)
         if game.loss == "square":
             metrics["rmse"], metrics["best_rmse"] = np.sqrt(
-                np.array([ledger.drawn_total, ledger.totals.min()]) / game.rounds
+                np.array([ledger.drawn_total, best]) / game.rounds
             )
         if losses := [self._test_loss(*item) for item in self.match.opponent.test_items()]:
             metrics["test_loss"] = np.mean(losses)

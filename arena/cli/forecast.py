@@ -1,0 +1,73 @@
+"""`arena forecast`: combine a table of forecasts."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import arena
+from arena.cli import output
+
+Columns = list[str] | None
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A CSV, xlsx or Parquet table, with a column an expert.")],
+    target: Annotated[
+        str,
+        typer.Option(
+            metavar="COLUMN", help="What is forecast: a column, or a file that matches row for row."
+        ),
+    ],
+    experts: Annotated[
+        Columns, typer.Option(metavar="A,B", help="[default: the other columns of numbers]")
+    ] = None,
+    ignore: Annotated[Columns, typer.Option(metavar="A,B", help="Columns that are no forecasts.")] = None,
+    index: Annotated[
+        Columns, typer.Option(metavar="COLUMN", help="What labels the rows. [default: the dates]")
+    ] = None,
+    loss: Annotated[
+        str | None, typer.Option(metavar="NAME", help="square, absolute, pinball or log. [default: square]")
+    ] = None,
+    quantile: Annotated[
+        float | None, typer.Option(metavar="Q", help="Aim at this quantile, by the pinball loss.")
+    ] = None,
+    header: Annotated[
+        bool | None, typer.Option(help="Whether a row names the columns. [default: detected]")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A folder, or a .csv file. [default: runs/forecast-NAME]"),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object in place of the tables.")
+    ] = False,
+) -> None:
+    """Combine a table of experts' forecasts into one, with nothing to tune.
+
+    Last rows with a blank target are forecast. For example: arena forecast load.csv --target load
+    """
+    from arena.analysis.text import as_file_name
+    from arena.forecasting.files import folder_of
+    from arena.forecasting.tables import print_forecast
+
+    out = (out or Path("runs", as_file_name(f"forecast-{file.name.partition('.')[0]}"))).expanduser()
+    folder_of(out)
+    options: dict[str, Any] = {"loss": loss, "quantile": quantile, "header": header}
+    for key, given in {"experts": experts, "ignore": ignore, "index": index}.items():
+        options[key] = _names_in(given, file, header)
+    result = arena.forecast(file, target=target, **options)
+    if as_json:
+        output.print_json(result.to_json())
+    else:
+        print_forecast(result, output.console())
+    output.answer().flush()
+    output.say("wrote " + ", ".join(map(str, result.save(out))))
+
+
+def _names_in(given: Columns, file: Path, header: bool | None) -> Columns:
+    """Commas part names, unless the whole is the name of a column."""
+    if not given or not any("," in text for text in given):
+        return given or None
+    table = arena.readers.read_table(file, header=header)
+    return [name for text in given for name in ([text] if table.matches(text) else text.split(",")) if name]

@@ -1,0 +1,1 @@
+"""`arena.forecast`: one forecast from a table of many, with nothing to tune."""

@@ -1,0 +1,114 @@
+"""The plot of a forecast."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from arena.analysis.drawing import COLOURS, GREY, INK, WIDTH, Chart, add_legend, house_style, plain
+from arena.analysis.text import number
+from arena.forecasting.rules import MEAN, RECOMMENDED
+from arena.forecasting.scores import BEST_EXPERT, BEST_MIX
+from arena.games.prediction.losses import NAMES, loss_of
+
+if TYPE_CHECKING:
+    from arena.forecasting.result import Forecast
+
+_MOST_STEPS, _LATEST_ROWS, _MOST_NAMED, _LONGEST_NAME = 400, 48, 11, 28
+_LINES = {
+    RECOMMENDED: {"color": COLOURS[1], "lw": 2, "zorder": 4},
+    MEAN: {"color": INK, "lw": 1.2, "ls": (0, (4, 2.5))},
+    BEST_EXPERT: {"color": INK, "lw": 1.2, "ls": ":"},
+}
+_RULE_COLOURS = (COLOURS[0], COLOURS[2], COLOURS[3], COLOURS[5])
+
+
+def chart_of(result: "Forecast") -> Chart:
+    with house_style():
+        figure = Figure((WIDTH, 8.6), layout="constrained")
+        weights, latest, excess = figure.subplots(3, height_ratios=(4, 3, 3))
+        _draw_weights(weights, result)
+        _draw_latest(latest, result)
+        _draw_excess(excess, result)
+    return Chart("forecast", f"The forecast of {result._table.target}", "", figure)
+
+
+def _draw_weights(ax: Axes, result: "Forecast") -> None:
+    rows = result._played_rows
+    edges = np.unique(np.linspace(0, len(rows), _MOST_STEPS + 1).astype(int))
+    steps = np.add.reduceat(result.weights[rows], edges[:-1]) / np.diff(edges)[:, None]
+    ranked = np.argsort(-steps.mean(axis=0) - steps[-1] / 2, kind="stable")  # those who matter now count too
+    named, rest = np.split(ranked, [_MOST_NAMED + (len(ranked) == _MOST_NAMED + 1)])
+    layers = [(plain(result.experts[i], _LONGEST_NAME), steps[:, i]) for i in named]
+    layers += [(f"{len(rest)} others", steps[:, rest].sum(axis=1))] * bool(len(rest))
+    areas = ax.stackplot(
+        edges - 0.5,
+        [np.append(layer, layer[-1]) for _, layer in layers],
+        colors=[*COLOURS[: len(named)], GREY],
+        step="post",
+        lw=0,
+        antialiased=False,
+    )
+    ax.set(title="Weight of each expert in the recommended forecast", ylim=(0, 1), xmargin=0)
+    ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    _finish(ax, result, rows, list(zip(areas, (name for name, _ in layers), strict=True))[::-1])
+
+
+def _draw_latest(ax: Axes, result: "Forecast") -> None:
+    ahead = len(result._upcoming_rows)
+    rows = result._played_rows[-(ahead + max(_LATEST_ROWS, ahead)) :]
+    x, advice, marker = np.arange(len(rows)), result._table.advice[rows], "o" if len(rows) < 100 else None
+    target = plain(result._table.target, _LONGEST_NAME)
+    (actual,) = ax.plot(x, result._table.outcomes[rows], color=INK, lw=1.2, marker=marker, ms=3, zorder=5)
+    (said,) = ax.plot(x, result.values[rows], marker=marker, ms=3, **_LINES[RECOMMENDED])
+    low, high = ax.get_ylim()  # one wild expert must not flatten the two lines
+    band = ax.fill_between(
+        x, np.nanmin(advice, axis=1), np.nanmax(advice, axis=1), color=GREY, alpha=0.4, lw=0
+    )
+    ax.set(ylim=(low - (high - low) / 10, high + (high - low) / 10), xlim=(-0.5, len(rows) - 0.5))
+    entries = [(actual, target), (said, RECOMMENDED), (band, "range of the experts")]
+    if ahead:
+        shade = ax.axvspan(len(rows) - ahead - 0.5, len(rows) - 0.5, color=COLOURS[4], alpha=0.18, lw=0)
+        entries.append((shade, "no target yet"))
+    ax.set_title("The latest rows")
+    ax.yaxis.set_major_formatter(lambda value, _: f"{value:,.8g}")
+    _finish(ax, result, rows, entries)
+
+
+def _draw_excess(ax: Axes, result: "Forecast") -> None:
+    rows = result._played_rows[~np.isnan(result._table.outcomes[result._played_rows])]
+    totals = {
+        name: loss_of(
+            NAMES.index(result._loss), result._quantile, said[rows], result._table.outcomes[rows]
+        ).cumsum()
+        for name, said in (result.rules | result._yardsticks).items()
+    }
+    best, colours, entries = totals.pop(BEST_MIX), iter(_RULE_COLOURS), []
+    unit = best[-1] or 1.0
+    for name, total in totals.items():
+        style = _LINES.get(name) or {"color": next(colours), "lw": 1}
+        entries.append(
+            (ax.plot((total - best) / unit, marker="o" if len(rows) < 10 else None, **style)[0], name)
+        )
+    entries.append((ax.axhline(0, color=GREY, lw=1.2, zorder=1), BEST_MIX))
+    # A line that is far behind may leave the panel, so that the others can be told apart.
+    excesses = (np.array(list(totals.values())) - best) / unit
+    if 0 < (top := 4 * np.median(np.abs(excesses).max(axis=1))) < excesses.max():
+        ax.set_ylim(min(0, excesses.min()) - top / 20, top)
+    ax.set(title=f"Total {result._loss} loss above the best fixed mix's (lower is better)", xmargin=0)
+    if best[-1]:
+        ax.set_ylabel("share of the mix's final total")
+    ax.yaxis.set_major_formatter(lambda value, _: f"{100 * value:,.6g}%" if best[-1] else number(value))
+    _finish(ax, result, rows, entries)
+
+
+def _finish(ax: Axes, result: "Forecast", rows: np.ndarray, entries: list) -> None:
+    """Rows stand evenly along the axis, under their labels as the user wrote them."""
+    longest = max(len(result.labels[row]) for row in rows)
+    ticks = np.unique(np.linspace(0, len(rows) - 1, 6 if longest <= 12 else 4).round().astype(int))
+    texts = ax.set_xticks(ticks, [plain(result.labels[rows[tick]], 25) for tick in ticks])
+    texts[0].label1.set_horizontalalignment("left")
+    texts[-1].label1.set_horizontalalignment("right")
+    add_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1.02))

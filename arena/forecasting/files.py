@@ -1,0 +1,58 @@
+"""A forecast as files, for a spreadsheet to open."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arena.analysis.files import OwnFiles
+from arena.analysis.tables import Table
+from arena.errors import InputError
+from arena.forecasting.chart import chart_of
+
+if TYPE_CHECKING:
+    from arena.forecasting.result import Forecast
+
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".png", ".pdf", ".html")
+
+
+def folder_of(out: Path) -> Path:
+    """Where the files go, or an error if they cannot."""
+    if out.suffix.lower() in _OTHER_FORMATS and not out.is_dir():
+        raise InputError(f"cannot write {out}: give a folder, or a file whose name ends in .csv")
+    folder = out.parent if out.suffix.lower() == ".csv" else out
+    if blocking := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise InputError(f"cannot write {out}: {blocking} is a file, not a folder")
+    return folder
+
+
+def write_files(result: "Forecast", out: Path) -> list[Path]:
+    folder, table = folder_of(out), result._table
+    first, prefix = ("forecasts.csv", "") if folder == out else (out.name, f"{out.stem}-")
+    index: dict[str, Any] = table.index or {result._heading: result.labels}
+    errors = [("rule", name, own | {"weight": None}) for name, own in result.errors.items()]
+    errors += [("expert", name, own) for name, own in result._expert_scores.items()]
+    contents = {
+        first: _by_row([*index.items(), (table.target, table.outcomes), *result.rules.items()]),
+        f"{prefix}weights.csv": _by_row(
+            [*index.items(), *zip(result.experts, result.weights.T, strict=True)]
+        ),
+        f"{prefix}errors.csv": _csv(
+            ["kind", "name", *errors[0][2]], ([kind, name, *own.values()] for kind, name, own in errors)
+        ),
+        f"{prefix}plot.png": chart_of(result).to_bytes("png"),
+    }
+    files = OwnFiles(folder)
+    return [files.write(name, data) for name, data in contents.items()]
+
+
+def _by_row(columns: list[tuple[str, Any]]) -> bytes:
+    cells = (values.tolist() if isinstance(values, np.ndarray) else values for _, values in columns)
+    return _csv([name for name, _ in columns], zip(*cells, strict=True))
+
+
+def _csv(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    blanked = [[cell if cell == cell else None for cell in row] for row in rows]
+    text = Table("", "", "", headings, blanked).to_csv()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel reads UTF-8 only after the mark

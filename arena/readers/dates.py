@@ -1,0 +1,58 @@
+"""The order in time of rows that are labelled with dates."""
+
+import contextlib
+import datetime
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+_CLOCK = re.compile(
+    r"[ T,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([AP])\.?M\.?)? ?(?:Z|UTC|GMT|([-+]\d\d):?(\d\d)?)?$",
+    re.IGNORECASE,
+)
+_IGNORED = re.compile(r"(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|[qwm]")
+# For a year with a month, week or quarter, %j takes any count, which is enough to order them.
+_FORMATS = (
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%Y%m%d"),
+    *(
+        "%d %b %Y",
+        "%d %b %y",
+        "%b %d %Y",
+        "%b %d %y",
+        "%Y %b %d",
+        "%b %Y",
+        "%b %y",
+        "%Y %b",
+        "%Y %j",
+        "%j %Y",
+    ),
+)
+
+
+def readings(labels: Sequence[str]) -> list[np.ndarray]:
+    """The labels as seconds, once for each way of writing a date that fits all of them. A blank is NaN.
+
+    >>> [np.argsort(seconds).tolist() for seconds in readings(["01/02/2024", "02/01/2024"])]
+    [[1, 0], [0, 1]]
+    >>> len(readings(["3 Jan 2024 1:30 PM", "4 January 2024"])), readings(["north", "south"])
+    (1, [])
+    """
+    days, seconds = zip(*map(_day_and_seconds, labels), strict=True)
+    distinct, found = set(filter(None, days)), []
+    for pattern in _FORMATS if distinct else ():
+        with contextlib.suppress(ValueError):
+            numbers = {day: datetime.datetime.strptime(day, pattern).toordinal() for day in distinct}
+            found.append(86_400 * np.array([numbers.get(day, np.nan) for day in days]) + seconds)
+    return found
+
+
+def _day_and_seconds(label: str) -> tuple[str, float]:
+    seconds = 0.0
+    if clock := _CLOCK.search(label):
+        hour, minute, second, half, zone_hours, zone_minutes = clock.groups("0")
+        hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half in "Pp")
+        zone = int(zone_hours) + int(zone_minutes) / (-60 if zone_hours.startswith("-") else 60)
+        seconds, label = 3600 * (hours - zone) + 60 * int(minute) + float(second), label[: clock.start()]
+    parts = [part for part in re.findall(r"\d+|[^\W\d]+", label) if not _IGNORED.fullmatch(part)]
+    return " ".join(part if part.isdigit() else part[:3] for part in parts), seconds
