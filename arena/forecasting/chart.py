@@ -1,6 +1,6 @@
 """The plot of a forecast."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import ticker
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from arena.forecasting.result import Forecast
 
 _MOST_STEPS, _LATEST_ROWS, _MOST_NAMED, _LONGEST_NAME = 400, 48, 11, 28
-_LINES = {
+_LINES: dict[str, dict[str, Any]] = {
     RECOMMENDED: {"color": COLOURS[1], "lw": 2, "zorder": 4},
     MEAN: {"color": INK, "lw": 1.2, "ls": (0, (4, 2.5))},
     BEST_EXPERT: {"color": INK, "lw": 1.2, "ls": ":"},

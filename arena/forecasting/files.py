@@ -31,7 +31,7 @@ def write_files(result: "Forecast", out: Path) -> list[Path]:
     folder, table = folder_of(out), result._table
     first, prefix = ("forecasts.csv", "") if folder == out else (out.name, f"{out.stem}-")
     index: dict[str, Any] = table.index or {result._heading: result.labels}
-    errors = [("rule", name, own | {"weight": None}) for name, own in result.errors.items()]
+    errors = [("rule", name, own | {"weight": np.nan}) for name, own in result.errors.items()]
     errors += [("expert", name, own) for name, own in result._expert_scores.items()]
     contents = {
         first: _by_row([*index.items(), (table.target, table.outcomes), *result.rules.items()]),
