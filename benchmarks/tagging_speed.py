@@ -17,7 +17,7 @@ import arena
 from arena.datasets import locate
 from arena_plugins.tasks.tagging import VIEWS, spans, templates
 
-EPOCHS, REPEATS = 10, 2
+EPOCHS, REPEATS = 10, 3
 FILES = {
     "atis": ("ud_english_atis/en_atis-ud-train.conllu", "ud_english_atis/en_atis-ud-test.conllu"),
     "ewt": ("ud_english_ewt/en_ewt-ud-dev.conllu", "ud_english_ewt/en_ewt-ud-test.conllu"),

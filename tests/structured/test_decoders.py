@@ -163,7 +163,7 @@ def test_each_space_agrees_with_its_own_features(task, options, choices, samples
     features = {tuple(y.tolist()): space.features(x, y) for y in vectors if space.is_output(x, y)}
     assert len(features) > 1
     for seed in range(3):
-        weights = np.random.default_rng(seed).normal(size=space.dimension) / 4
+        weights = np.random.default_rng(seed).normal(size=space.dimension) * (0.25, 0.25, 100)[seed]
         totals = {y: weights[indices] @ values for y, (indices, values) in features.items()}
         assert_ranked([space.best(weights, x)], totals, 1)
         assert_ranked(space.n_best(weights, x, 1000), totals, 1000)
@@ -175,6 +175,12 @@ def test_each_space_agrees_with_its_own_features(task, options, choices, samples
             expected = sum(np.exp(totals[y] - log_z) * dense(space, *features[y]) for y in totals)
             assert log_z == pytest.approx(logsumexp(list(totals.values())))
             np.testing.assert_allclose(dense(space, *mean), expected, atol=1e-9)
+            y = list(totals)[seed % len(totals)]
+            loss, *gradient = space.log_loss(weights, x, np.array(y))
+            assert loss == pytest.approx(log_z - totals[y])
+            np.testing.assert_allclose(
+                dense(space, *gradient), expected - dense(space, *features[y]), atol=1e-9
+            )
 
 
 @quick

@@ -101,7 +101,7 @@ def use_blocks(weights, starts, values, vector, start, outs):
     numerics.block_add(weights, starts, values, 0.5)
 
 
-@pytest.mark.parametrize("width", [1, 3, 4, 5, 8, 13, 16])
+@pytest.mark.parametrize("width", [1, 3, 8, 13, 16, 24, 35])
 def test_block_kernels_match_numpy_and_check_their_bounds(width):
     def results(function, start=2, last=2 * width + 2):
         rng, outs = np.random.default_rng(0), (np.empty((2, width)), np.empty(width), np.empty(width))

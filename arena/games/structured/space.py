@@ -30,11 +30,18 @@ class OutputSpace:
         raise NotImplementedError("this output space gives no N-best lists")
 
     def marginals(self, weights: np.ndarray, x: Any) -> tuple[float, np.ndarray, np.ndarray]:
-        """ln Z, and the indices and values of the mean of f(x, Y), where P(y) = exp(score) / Z. Optional.
-
-        The two arrays may be matrices, which stand for a sum of blocks as in `arena.numerics.block_add`.
-        """
+        """ln Z, and the indices and values of the mean of f(x, Y), where P(y) = exp(score) / Z. Optional."""
         raise NotImplementedError("this output space gives no marginals")
+
+    def log_loss(self, weights: np.ndarray, x: Any, y: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """-ln P(y), and the indices and values of its gradient, E f(x, Y) - f(x, y).
+
+        It follows from `marginals`; define it only for speed. The two arrays may then be matrices, which stand
+        for a sum of blocks as in `arena.numerics.block_add`.
+        """
+        (log_z, mean_indices, means), (indices, values) = self.marginals(weights, x), self.features(x, y)
+        loss = log_z - np.sum(weights[indices] * values)
+        return loss, np.concatenate((mean_indices, indices)), np.concatenate((means, -values))
 
     def cost(self, x: Any, gold: Any, y: np.ndarray) -> float:
         """The loss of an output, 0 or more. By default, the number of places where it differs from the gold."""

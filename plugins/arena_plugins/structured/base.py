@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 import arena
-from arena_plugins.structured.sparse import Sparse, add_to, starting_weights, subtract
+from arena_plugins.structured.sparse import Sparse, add_to, aligned_zeros, starting_weights, subtract
 from arena_plugins.structured.witness import Witness
 
 
@@ -31,7 +31,7 @@ class Learner(arena.StructuredPlayer):
     def start(self, game: arena.StructuredGame, rng: np.random.Generator) -> None:
         self.space, self.round, self.horizon = game.space, 0, game.rounds
         self.weights = starting_weights(game.space)
-        self.lag, self.final = np.zeros((2, len(self.weights)))
+        self.lag, self.final = aligned_zeros(len(self.weights)), aligned_zeros(len(self.weights))
 
     def act(self, x: Any) -> np.ndarray:
         return self.space.best(self.weights, x)

@@ -48,22 +48,19 @@ class Crf(Learner):
 
     def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
         # The target must be the same in every epoch, so it may not depend on what has been learnt.
-        indices, values = self.space.features(x, self.space.target(self.origin, x, gold))
-        log_z, mean_indices, means = self.space.marginals(self.weights, x)
-        score = inner(self.weights, indices, values)
-        before = score - inner(self.weights, mean_indices, means)
-        self.move(indices, values, self.eta)
-        self.move(mean_indices, means, -self.eta)
-        after = inner(self.weights, indices, values) - inner(self.weights, mean_indices, means)
-        self.log_loss += log_z - score
-        self.squares += (after - before) / self.eta  # g·w grew by η‖g‖², so g need never be gathered
+        target = self.space.target(self.origin, x, gold)
+        loss, indices, gradient = self.space.log_loss(self.weights, x, target)
+        before = inner(self.weights, indices, gradient)
+        self.move(indices, gradient, -self.eta)
+        self.log_loss += loss
+        # The step changed g·w by η‖g‖², so the repeated indices of g need never be gathered.
+        self.squares += (before - inner(self.weights, indices, gradient)) / self.eta
         if not np.isfinite(self.log_loss + self.squares):
             raise ValueError("the scores overflowed: lower `eta`, or scale the features down")
         if self.round >= self.last_epoch_start:
             # One epoch's loss under u stands for that of each whole epoch.
             repeats = self.horizon // self.epoch if self.round < self.last_epoch_start + self.epoch else 1
-            loss = self.space.marginals(self.comparator, x)[0] - inner(self.comparator, indices, values)
-            self.comparator_loss += repeats * loss
+            self.comparator_loss += repeats * self.space.log_loss(self.comparator, x, target)[0]
 
     def end_round(self) -> None:
         if self.round == self.last_epoch_start:

@@ -8,9 +8,15 @@ from arena.numerics import block_add, block_sums, dot
 Sparse = tuple[np.ndarray, np.ndarray]
 
 
+def aligned_zeros(length: int) -> np.ndarray:
+    """Zeros that begin on a line of the processor's cache, so that no block of 8 lies across two."""
+    spare = np.zeros(length + 7)
+    return spare[-spare.ctypes.data % 64 // 8 :][:length]
+
+
 def starting_weights(space: arena.OutputSpace) -> np.ndarray:
     """A copy of w₁ that takes up memory only as it is written to."""
-    start, weights = np.asarray(space.initial_weights(), float), np.zeros(space.dimension)
+    start, weights = np.asarray(space.initial_weights(), float), aligned_zeros(space.dimension)
     weights[start != 0] = start[start != 0]
     return weights
 

@@ -20,7 +20,7 @@ def padded(labels: int) -> int:
 class ChainSpace(arena.OutputSpace):
     """A feature of a position owns a block of `padded(labels)` weights, one for each label.
 
-    An input has a row a position, with the start of each of its features' blocks, or -1. The first `labels`
+    An input has a row a position, with the start of each of its features' blocks, then any -1s. The first `labels`
     blocks link neighbours. A subclass may work out `parts` in another way, and `forbid` some labels.
     """
 
@@ -53,7 +53,15 @@ class ChainSpace(arena.OutputSpace):
 
     def marginals(self, weights: np.ndarray, x: Any) -> tuple[float, np.ndarray, np.ndarray]:
         starts, links = self.parts(x)
-        return _expected_blocks(self.scores(weights, x, starts), weights, starts, links, self.labels)
+        log_z, places, blocks = _expected_blocks(
+            self.scores(weights, x, starts), weights, starts, links, self.labels
+        )
+        indices, values = _unrolled(places, blocks)
+        return log_z, indices, values
+
+    def log_loss(self, weights: np.ndarray, x: Any, y: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        starts, links = self.parts(x)
+        return _log_loss(self.scores(weights, x, starts), weights, starts, links, self.labels, y)
 
     def is_output(self, x: Any, y: np.ndarray) -> bool:
         return is_sequence(y, len(x), self.labels)
@@ -91,12 +99,45 @@ def _path_features(
 def _expected_blocks(
     scores: np.ndarray, weights: np.ndarray, starts: np.ndarray, links: np.ndarray, labels: int
 ) -> tuple[float, np.ndarray, np.ndarray]:
+    """ln Z, and the expected features as blocks: a row a position, then the rows of each matrix of links."""
     log_z, matrices, pairs = forward_backward(scores, weights, links, labels)
     (length, width), link_rows = scores.shape, len(matrices) * labels
-    places = np.full((length + link_rows, starts.shape[1]), -1, np.int64)
+    places = np.full((length + link_rows, starts.shape[1]), -1, starts.dtype)
+    blocks = np.empty((length + link_rows, width))
+    _copy(starts.ravel(), places.ravel())
+    _copy(scores.ravel(), blocks.ravel())
+    _copy(pairs, blocks[length:].ravel())
+    for slot in range(len(matrices)):
+        for label in range(labels):
+            places[length + slot * labels + label, 0] = matrices[slot] + label * width
+    return log_z, places, blocks
+
+
+@arena.compiled
+def _log_loss(
+    scores: np.ndarray, weights: np.ndarray, starts: np.ndarray, links: np.ndarray, labels: int, y: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    (length, width), score = scores.shape, 0.0
     for i in range(length):
-        for k in range(starts.shape[1]):
-            places[i, k] = starts[i, k]
-    for row in range(link_rows):
-        places[length + row, 0] = matrices[row // labels] + row % labels * width
-    return log_z, places, np.concatenate((scores.ravel(), pairs)).reshape(len(places), width)
+        score += scores[i, y[i]] + (weights[links[i] + y[i] * width + y[i - 1]] if i else 0.0)
+    log_z, places, blocks = _expected_blocks(scores, weights, starts, links, labels)
+    row = length
+    for i in range(length):
+        blocks[i, y[i]] -= 1.0
+        if i:
+            while places[row, 0] != links[i]:
+                row += labels
+            blocks[row + y[i], y[i - 1]] -= 1.0
+    return log_z - score, places, blocks
+
+
+def _unrolled(places: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, columns = np.nonzero(places >= 0)
+    firsts = places.ravel()[rows * places.shape[1] + columns].reshape(-1, 1)
+    return (firsts + np.arange(blocks.shape[1])).ravel(), blocks[rows].ravel()
+
+
+def _copy(source: np.ndarray, out: np.ndarray) -> None:
+    """`out[: len(source)] = source`, which Numba would do with a division for each item."""
+    for k in range(min(len(source), len(out))):
+        out[k] = source[k]

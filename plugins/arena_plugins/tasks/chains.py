@@ -10,7 +10,7 @@ import heapq
 import numpy as np
 
 import arena
-from arena.numerics import argmax, max_plus, softmax, sum_product
+from arena.numerics import argmax, argmin, max_plus, softmax, sum_product
 
 _STEEPEST = 200.0  # links that differ by less can be exponentiated once, with no loss to underflow
 _SMALLEST = 1e-30  # sums are scaled up only when they fall below this, which spares most logarithms
@@ -104,11 +104,11 @@ def forward_backward(
     length, width = scores.shape
     size = labels * width
     slots, starts, is_steep = _share_links(weights, links, size)
-    factors, log_z = np.full(len(starts) * size, -np.inf), 0.0
+    factors, log_z = np.empty(len(starts) * size), 0.0
     if is_steep:
         _fold_into_links(scores, weights, links, labels, factors)
     else:
-        log_z += _exponentiate_links(weights, starts, slots, labels, width, factors)
+        log_z += _exponentiate_links(weights, starts, slots, size, factors)
     log_z += _exponentiate_scores(scores, labels)
     # P(label n at i | label p at i - 1) = factors[n, p] futures[n, i] / sums[i, p]
     futures, sums = np.empty((labels, length)), np.zeros((length, width))
@@ -141,12 +141,11 @@ def forward_backward(
 
 def _share_links(weights: np.ndarray, links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, bool]:
     """A slot for each run of positions with one matrix; or, if any matrix is steep, for each position."""
-    steepest = 0.0
+    is_steep = False
     for i in range(1, len(links)):
         if i == 1 or links[i] != links[i - 1]:
-            for k in range(links[i], links[i] + size):
-                steepest = max(steepest, 2 * abs(weights[k]))
-    is_steep = steepest > _STEEPEST
+            matrix = weights[links[i] : links[i] + size]
+            is_steep |= matrix[argmax(matrix)] - matrix[argmin(matrix)] > _STEEPEST
     slots, starts, count = np.zeros(len(links), np.int64), np.empty(len(links), np.int64), 0
     for i in range(1, len(links)):
         if is_steep or i == 1 or links[i] != links[i - 1]:
@@ -157,17 +156,14 @@ def _share_links(weights: np.ndarray, links: np.ndarray, size: int) -> tuple[np.
 
 
 def _exponentiate_links(
-    weights: np.ndarray, starts: np.ndarray, slots: np.ndarray, labels: int, width: int, out: np.ndarray
+    weights: np.ndarray, starts: np.ndarray, slots: np.ndarray, size: int, out: np.ndarray
 ) -> float:
     """Write each slot's matrix, exponentiated and scaled, and return the logarithm that the scaling took out."""
-    taken, shift, size = 0.0, 0.0, labels * width
+    taken = shift = 0.0
     for i in range(1, len(slots)):
         if i == 1 or slots[i] != slots[i - 1]:
             start, matrix = starts[slots[i]], out[slots[i] * size : (slots[i] + 1) * size]
-            for n in range(labels):
-                for p in range(n * width, n * width + labels):
-                    matrix[p] = weights[start + p]
-            shift = weights[start] - np.log(softmax(matrix, 1.0, matrix)[0])
+            shift = weights[start] - np.log(softmax(weights[start : start + size], 1.0, matrix)[0])
         taken += shift
     return taken
 
@@ -225,7 +221,8 @@ def _count_pairs(
         if end == length or slots[end] != slots[first]:
             for n in range(labels):
                 sum_product(futures[n, first:end], flat, first * width, row)
-                for p in range(labels):
-                    factors[(slots[first] * labels + n) * width + p] *= row[p]
+                at = (slots[first] * labels + n) * width
+                for p in range(width):
+                    factors[at + p] *= row[p]
             first = end
     return factors

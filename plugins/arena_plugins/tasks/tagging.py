@@ -73,7 +73,7 @@ class TagSpace(ChainSpace):
         distinct, inverse = np.unique(codes, return_inverse=True)  # sorted codes are found much sooner
         numbers = self.codes.searchsorted(distinct).clip(max=len(self.codes) - 1)
         starts = np.where(self.codes[numbers] == distinct, self.starts(numbers), np.int32(-1))
-        return tokens.split(starts[inverse])
+        return tokens.split(-np.sort(-starts[inverse]))  # features not seen in training go last
 
     def spell(self, sentence: Any, y: np.ndarray) -> list[str]:
         return [self.tags[label] for label in y]
