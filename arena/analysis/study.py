@@ -149,7 +149,8 @@ class Study:
     def comparators(self) -> list[str]:
         """What regret is measured against, in words."""
         names = (result.game.get("comparator") for result in self.finished if result.regret is not None)
-        return [name.replace("-", " ") for name in dict.fromkeys(names) if name]
+        words = {"best-linear": "best linear predictor", "batch-pca": "best subspace"}
+        return [words.get(name, name.replace("-", " ")) for name in dict.fromkeys(names) if name]
 
     def entrant(self, role: str, label: str) -> Mapping[str, Any]:
         """An entrant's `plugin` and `parameters`."""

@@ -23,6 +23,10 @@ _FIRST_METRICS = (
     "mistakes",
     "f1",
     "queries",
+    "wealth",
+    "best_wealth",
+    "variance_kept",
+    "best_variance_kept",
 )
 
 
@@ -32,11 +36,12 @@ def share(fraction: float | None) -> Share | None:
 
 def headline_metrics(study: Study) -> list[str]:
     """The metrics that say how well a player did, the most telling first."""
+    left_out = {"test_loss", "mistakes"} if "error_rate" in study.metrics else {"test_loss"}  # said already
     return [
         name
         for start in _FIRST_METRICS
         for name in study.metrics
-        if name.startswith(start) and name != "test_loss"
+        if name.startswith(start) and name not in left_out
     ]
 
 

@@ -52,8 +52,6 @@ class Hindsight:
             self._before = scores[:seen], outcomes[:seen]
             self._scores.append(scores[seen:])
         self.is_final |= self.archive.is_full
-        if self.is_final:
-            self.archive.clear()
 
     def _score(self, rows: Any, groups: np.ndarray) -> np.ndarray:
         shape = self.weights.shape
@@ -92,6 +90,7 @@ class ComparingReferee(SeatedReferee):
         )
         self.archive = Archive(rounds * self.compares, width, is_sparse)
         self.hindsight: Any = solve and Hindsight(self.archive, solve)
+        self.reviewers: list[Hindsight] = [self.hindsight] if solve else []  # all that read the archive
 
     @property
     def capacity(self) -> int:  # type: ignore[override]
@@ -103,14 +102,17 @@ class ComparingReferee(SeatedReferee):
         self.prepare(rounds)
         first = self.round
         self.rules.cursor[0] = reviewed = 0
-        if self.compares:
-            self.hindsight.begin_stretch()
+        for reviewer in self.reviewers:
+            reviewer.begin_stretch()
         while (done := self.round - first) < rounds:
             self.advance(min(self.rows, rounds - done))
             done = self.round - first
             if self.compares and (self.archive.is_full or done == rounds):
                 with off_the_clock():
-                    self.hindsight.review(self.rules.outcomes[reviewed:done])
+                    for reviewer in self.reviewers:
+                        reviewer.review(self.rules.outcomes[reviewed:done])
+                if self.hindsight.is_final:
+                    self.archive.clear()
                 reviewed = done
         return self.stretch(rounds)
 

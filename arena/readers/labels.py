@@ -1,5 +1,8 @@
 """The classes that a column of labels names, and their numbers in a game."""
 
+import difflib
+import logging
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Self
@@ -57,6 +60,31 @@ class Labels:
             return cls([*spellings.values(), name])
         return cls([f"not {name}", name], is_open=True)
 
+    def check_strays(self, cells: np.ndarray, place: Callable[[int], str]) -> None:
+        """Where two classes hold nearly every row, refuse a label that looks mistyped, and warn of any other."""
+        if len(self.names) <= 2:
+            return
+        numbers = self.encode(cells, place).astype(int).ravel()
+        counts = np.bincount(numbers)
+        usual = np.argsort(-counts, kind="stable")[:2]
+        strays = np.flatnonzero(~np.isin(numbers, usual))
+        if len(strays) > max(1, len(numbers) // 100) or counts[usual[1]] < 3 * len(strays):
+            return
+        first, second = (self.names[number] for number in usual)
+        fault = f"all but {len(strays)} of the labels are {first!r} or {second!r}"
+        for row in strays:
+            name = self.names[numbers[row]]
+            if _resembles(name, first) or _resembles(name, second):
+                raise InputError(
+                    f"{place(row)}: the label {name!r} looks mistyped, since {fault}; correct it"
+                )
+        logging.getLogger("arena").warning(
+            "%s: the label %r makes a class of its own, though %s; for two classes, correct it or set `positive`",
+            place(strays[0]),
+            self.names[numbers[strays[0]]],
+            fault,
+        )
+
     def encode(self, cells: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
         """A label that is none of two is an error. One that is none of more is -1, which no forecast matches."""
         distinct = np.unique(cells)
@@ -83,6 +111,12 @@ class Labels:
         return np.array(self.names)[
             (places >= 0) * 1 if len(self.names) == 2 else places.astype(int)
         ].tolist()
+
+
+def _resembles(name: str, other: str) -> bool:
+    """Labels that differ only in their digits, such as type1 and type3, are meant to differ."""
+    name, other = (re.sub(r"\d", "", class_of(label)) for label in (name, other))
+    return name != other and difflib.SequenceMatcher(None, name, other).ratio() >= 0.75
 
 
 def _order(name: str) -> tuple[bool, int, str]:

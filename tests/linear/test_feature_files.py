@@ -174,3 +174,22 @@ def test_the_talks_text_experiment():
     assert 0.1 < sampler.metrics["query_rate"] < 0.15
     assert sampler.metrics["f1"] > 0.87 > 0.8 > random.metrics["f1"]
     assert (passive.metrics["error_rate"] < 0.031, passive.guarantees[0].status) == (True, "held")
+
+
+def _pets(folder, stray, usual=("healthy", "diseased")):
+    labels = [*usual * 10, stray, *usual]
+    (folder / "pets.csv").write_text(
+        "size,class\n" + "".join(f"{i * 7 % 5},{y}\n" for i, y in enumerate(labels))
+    )
+    return arena.opponents["feature-table"](path=folder / "pets.csv")
+
+
+def test_a_mistyped_label_is_refused_with_its_line(tmp_path):
+    with pytest.raises(arena.InputError, match=r"line 22: the label 'helthy' looks mistyped"):
+        arena.play("perceptron", _pets(tmp_path, "helthy"), compile=False)
+
+
+@pytest.mark.parametrize("labels", [("unknown",), ("11", ("0", "1")), ("type3", ("type1", "type2"))])
+def test_any_other_stray_label_is_a_class_and_the_user_is_told(tmp_path, caplog, labels):
+    assert arena.play("perceptron", _pets(tmp_path, *labels), compile=False).game.classes == 3
+    assert f"line 22: the label '{labels[0]}' makes a class of its own" in caplog.text

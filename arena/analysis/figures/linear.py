@@ -9,8 +9,9 @@ from arena.analysis.charts import against_metric, line_charts
 from arena.analysis.drawing import Chart, Series
 from arena.analysis.study import Cell, Study
 from arena.analysis.tables import Table
+from arena.analysis.text import as_heading, in_words
 
-ORDER = 25
+ORDER = 10
 
 
 def figures(study: Study) -> Iterator[Chart | Table]:
@@ -28,24 +29,34 @@ def figures(study: Study) -> Iterator[Chart | Table]:
             study, "mistakes", "Mistakes against the bound", caption, panels, ("round", "mistakes")
         )
     if any(result.metrics.get("query_rate", 1) < 1 for result in study.finished):
-        metric, name = next(
-            pair
-            for pair in (
-                ("test_loss", "test error"),
-                ("f1", "F1"),
-                ("error_rate", "error rate"),
-                ("loss", "loss"),
-            )
-            if pair[0] in (*study.metrics, "loss")
-        )
-        title = f"{name[0].upper()}{name[1:]} against labels queried"
-        caption = "A line joins the entrants and horizons of one plugin. Every round counts, queried or not."
-        curves = _against_queries(study, metric)
-        yield from line_charts(
-            study, "labels", title, caption, curves, ("labels queried", name), ("log", "linear")
-        )
+        yield from _what_labels_bought(study)
     if {"risk_bound", "test_loss"} <= set(study.metrics):
         yield _risks([cell for group in cells.values() for cell in group])
+
+
+def _what_labels_bought(study: Study) -> Iterator[Chart]:
+    joined = "A line joins the entrants and horizons of one plugin."
+    if "test_accuracy" in study.metrics:
+        needs = {
+            label: [
+                Series(line.label, 1 / line.y[erred], line.x[erred])
+                for line in lines
+                if (erred := line.y > 0).any()
+            ]
+            for label, lines in _against_queries(study, "test_loss").items()
+        }
+        caption = f"{joined} ε is the mean test error, so labels that grow as log(1/ε) make a straight line."
+        axes = ("1/ε", "labels queried")
+        yield from line_charts(
+            study, "labels-needed", "Labels against 1/ε", caption, needs, axes, ("log", "linear")
+        )
+    metric = next((name for name in ("f1", "error_rate") if name in study.metrics), "loss")
+    title, caption = (
+        f"{as_heading(metric)} against labels queried",
+        f"{joined} Every round counts, queried or not.",
+    )
+    curves, axes = _against_queries(study, metric), ("labels queried", in_words(metric))
+    yield from line_charts(study, "labels", title, caption, curves, axes, ("log", "linear"))
 
 
 def _against_queries(study: Study, metric: str) -> dict[str, list[Series]]:

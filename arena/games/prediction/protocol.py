@@ -55,6 +55,10 @@ class PredictionPlayer(Player):
         """The forecast for a held-out item. It must change no state."""
         return self.act(context)
 
+    def theorem_kernel(self) -> Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None:
+        """k as a function of arrays x·z, ‖x‖² and ‖z‖², if its theorems speak of functions in that kernel's space."""
+        return None
+
 
 class PredictionOpponent(Opponent):
     """Shows the experts' advice or an item's features, sees the forecast, and gives the outcome."""

@@ -113,6 +113,10 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
             return "its targets are not labels; leave the loss as square, or set `positive`"
         if game.loss != "zero-one" and self.training.targets.dtype.kind != "f":
             return f"its targets are text, and the {game.loss} loss needs numbers"
+        if game.classes > 2:
+            arena.readers.Labels(**self.coding["labels"]).check_strays(
+                self.training.targets, self.training.place
+            )
         if self.test is not None:
             self.are_labels = game.loss == "zero-one"
             self.held_out()

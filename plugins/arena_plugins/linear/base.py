@@ -8,7 +8,7 @@ import numpy as np
 
 import arena
 from arena_plugins.linear.hypotheses import Expansion, Weights
-from arena_plugins.linear.support import Support
+from arena_plugins.linear.support import KERNELS, Support, kernel_of
 
 SHORTEST_SQUARE_NORM = 1e-100  # a shorter x counts as 0, since dividing by its norm could overflow
 OBLIVIOUS = {"the opponent is oblivious": lambda history: history.is_oblivious}
@@ -45,9 +45,21 @@ class KernelLearner(FeatureLearner):
     def new_support(self, game: arena.PredictionGame) -> Support:
         return Support(game.dimension, self.kernel, self.gamma, self.degree)
 
-    def linear_kernel(self) -> dict[str, Any]:
-        """The comparator is linear in the features, so a bound can be checked only under this assumption."""
-        return {"the kernel is linear": self.kernel == "linear"}
+    def theorem_kernel(self) -> Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None:
+        return None if self.kernel == "linear" else self._kernel_values
+
+    def _kernel_values(self, products: np.ndarray, own: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return kernel_of(KERNELS.index(self.kernel), self.gamma, self.degree, products, own + others)
+
+    def sound_kernel(self) -> dict[str, Any]:
+        """What a theorem assumes so that neither rounding nor overflow can break it."""
+        if self.kernel == "linear":
+            return {}
+        return {
+            "γ‖x‖² ≤ 10⁴ and k(x, x) ≤ 10⁵⁰": lambda h: (
+                (self.gamma * h.square_norms <= 1e4) & (h.square_lengths <= 1e50)
+            )
+        }
 
 
 @attrs.define

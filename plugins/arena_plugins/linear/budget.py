@@ -19,7 +19,7 @@ class OnABudget(Classifier):
         return Expansion(self.new_support(game))
 
     def assumptions(self) -> dict[str, Any]:
-        return {**self.linear_kernel(), "‖x‖ ≤ 1": lambda history: history.radius <= 1 + 1e-12}
+        return {**self.sound_kernel(), "‖x‖ ≤ 1": lambda history: history.radius <= 1 + 1e-12}
 
 
 @arena.compiled

@@ -112,6 +112,9 @@ class LeastSquares(KernelLearner):
         if self.form == "primal" and self.kernel != "linear":
             raise ValueError(f'the {self.kernel} kernel has no primal form; use form = "kernel"')
 
+    def theorem_kernel(self) -> Any:
+        return super().theorem_kernel() if self.loss == "square" else None  # no sampler has a theorem about u
+
     def is_primal(self, game: arena.PredictionGame) -> bool:
         is_small = self.kernel == "linear" and game.dimension <= _PREFER_PRIMAL_UP_TO
         return self.form == "primal" or (self.form == "auto" and is_small)

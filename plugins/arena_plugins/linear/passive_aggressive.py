@@ -64,7 +64,7 @@ class PassiveAggressive(AveragingClassifier):
         return self.squared_loss
 
     def guarantees(self, game: arena.PredictionGame) -> list[arena.Guarantee]:
-        c, assumes = self.C, self.linear_kernel()
+        c, assumes = self.C, self.sound_kernel()
         if self.variant == "PA-I":
             return mistake_bound(
                 lambda h: np.maximum(h.radius**2, 1 / c)[:, None] * (h.norms**2 + 2 * c * h.hinge()),
@@ -97,6 +97,6 @@ class PassiveAggressive(AveragingClassifier):
 
 def _undamped_bound(h: arena.FeatureHistory) -> np.ndarray:
     # A round with x = 0 adds 1 to both Σℓ² and H₂, so it need not have the common norm.
-    shortest = h.running("shortest", np.where(h.square_norms > 0, h.square_norms, np.inf), np.minimum)
+    shortest = h.running("shortest", np.where(h.square_lengths > 0, h.square_lengths, np.inf), np.minimum)
     applies = (shortest >= h.radius**2 * (1 - 1e-12))[:, None] | (h.hinge(2) < 1e-20)
     return np.where(applies, (np.outer(h.radius, h.norms) + 2 * np.sqrt(h.hinge(2))) ** 2, np.inf)

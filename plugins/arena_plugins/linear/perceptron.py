@@ -32,7 +32,7 @@ class Perceptron(AveragingClassifier):
     def guarantees(self, game: arena.PredictionGame) -> list[arena.Guarantee]:
         return mistake_bound(
             lambda history: perceptron_bound(history.hinge(), np.outer(history.radius, history.norms)),
-            assumes=self.linear_kernel(),
+            assumes=self.sound_kernel(),
             statement="M ≤ H + a²/2 + a√(a²/4 + H), a = X‖u‖",
             source="Novikoff 1962; Freund and Schapire 1999",
         )

@@ -15,8 +15,8 @@ class ShiftingPerceptron(Classifier):
     Guarantee: none is checked. The paper's bound is against a sequence of predictors, for which there is no
     solver here.
 
-    Weakness: fading costs mistakes while the target stands still, and on uniform data the plain Perceptron
-    tracks about as well.
+    Weakness: fading only shortens w, and the plain Perceptron's w already shortens with each mistake after the
+    target moves. So on uniform data a small λ changes little, and a large one hurts unless the target jumps often.
 
     Paper: Cavallanti, Cesa-Bianchi and Gentile 2007.
 

@@ -1,6 +1,6 @@
 """Stored examples, and their kernel values with a new one."""
 
-import math
+from typing import Any
 
 import numpy as np
 
@@ -47,14 +47,15 @@ def _apply_kernel(
     kind: int, gamma: float, degree: int, own: float, others: np.ndarray, out: np.ndarray
 ) -> None:
     for i in range(len(out)):
-        out[i] = _kernel(kind, gamma, degree, out[i], own + others[i])
+        out[i] = kernel_of(kind, gamma, degree, out[i], own + others[i])
 
 
-def _kernel(kind: int, gamma: float, degree: int, product: float, square_norms: float) -> float:
+def kernel_of(kind: int, gamma: float, degree: int, product: Any, square_norms: Any) -> Any:
+    """k(x, z) from x·z and ‖x‖² + ‖z‖², as numbers or arrays."""
     if kind == POLYNOMIAL:
         return (1 + gamma * product) ** degree
     if kind == GAUSSIAN:
-        return math.exp(-gamma * max(0.0, square_norms - 2 * product))
+        return np.exp(-gamma * np.maximum(0.0, square_norms - 2 * product))
     return product
 
 
@@ -109,4 +110,4 @@ class Support:
     def square_length(self, context: arena.Context) -> float:
         """k(x, x)."""
         product = square_norm(context)
-        return _kernel(self.kind, self.gamma, self.degree, product, 2 * product)
+        return kernel_of(self.kind, self.gamma, self.degree, product, 2 * product)

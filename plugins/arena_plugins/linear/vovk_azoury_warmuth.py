@@ -51,6 +51,6 @@ class VovkAzouryWarmuth(LeastSquares):
         source = "Vovk 2001; Azoury and Warmuth 2001"
         return [
             for_every_u(
-                "regret", lambda h: h.regret, bound, self.linear_kernel(), statement=statement, source=source
+                "regret", lambda h: h.regret, bound, self.sound_kernel(), statement=statement, source=source
             )
         ]

@@ -35,7 +35,7 @@ class BBQ(LeastSquares):
             arena.Guarantee(
                 "queries",
                 lambda h: (h.queries, h.t**self.kappa * d * np.log1p(h.queries * h.radius**2 / d)),
-                assumes=self.linear_kernel(),
+                assumes={"the kernel is linear": self.kernel == "linear"},
                 statement="N ≤ t^κ d ln(1 + N X²/d)",
                 source="Cesa-Bianchi, Gentile and Orabona 2009",
             )

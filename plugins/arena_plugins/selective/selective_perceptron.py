@@ -54,7 +54,7 @@ class SelectivePerceptron(Classifier):
         mistakes = mistake_bound(
             lambda history: bound(history) / self.b,
             holds="expectation",
-            assumes={**self.linear_kernel(), **OBLIVIOUS},
+            assumes={**self.sound_kernel(), **OBLIVIOUS},
             statement="E M ≤ (a/b) H + a²‖u‖²/(2b), a = b + X²/2",
             source=_SOURCE,
         )
@@ -62,6 +62,6 @@ class SelectivePerceptron(Classifier):
         return [
             *mistakes,
             for_every_u(
-                "updates", lambda h: h.trace, bound, self.linear_kernel(), statement=statement, source=_SOURCE
+                "updates", lambda h: h.trace, bound, self.sound_kernel(), statement=statement, source=_SOURCE
             ),
         ]

@@ -13,7 +13,8 @@ class FeatureHistory(History):
     """Totals up to and including each round, unless they are said to be of that round.
 
     A theorem "for every u" is checked on a few candidates u that a solver chose in hindsight. Figures of
-    theirs have a column a candidate, and exist only if `game.comparator` is "best-linear".
+    theirs have a column a candidate, and exist only if `game.comparator` is "best-linear". For a player with a
+    `theorem_kernel`, they and `radius` are in that kernel's space; `best_loss` and `regret` stay the game's.
     """
 
     loss: np.ndarray  # under the zero-one loss, the mistakes
@@ -25,10 +26,11 @@ class FeatureHistory(History):
     is_oblivious: bool  # whether the opponent promises to ignore the player
 
     def __init__(
-        self, hindsight: Any, outcomes: np.ndarray, earlier: tuple[int, float], **totals: Any
+        self, linear: Any, in_kernel: Any, outcomes: np.ndarray, earlier: tuple[int, float], **totals: Any
     ) -> None:
         super().__init__(outcomes=outcomes[:, 0] if outcomes.shape[1] == 1 else outcomes, **totals)
-        self._hindsight, self._outcomes = hindsight, outcomes
+        self._linear, self._in_kernel, self._outcomes = linear, in_kernel, outcomes
+        self._hindsight = in_kernel or linear
         self._earlier_queries, self._earlier_square_radius = earlier
         self._hinges: dict[tuple[int, float], np.ndarray] = {}
 
@@ -37,18 +39,28 @@ class FeatureHistory(History):
         return self._earlier_queries + self.queried.cumsum()
 
     @cached_property
+    def square_lengths(self) -> np.ndarray:
+        """k(x, x) in that round; without a kernel, `square_norms`."""
+        if not self._in_kernel:
+            return self.square_norms
+        with np.errstate(over="ignore"):
+            return self._in_kernel.kernel(*[self.square_norms] * 3)
+
+    @cached_property
     def radius(self) -> np.ndarray:
         """X, the greatest ‖x‖ so far."""
-        return np.sqrt(np.maximum(self._earlier_square_radius, np.maximum.accumulate(self.square_norms)))
+        return np.sqrt(np.maximum(self._earlier_square_radius, np.maximum.accumulate(self.square_lengths)))
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """The candidates, by candidate, task and feature."""
-        return self._hindsight.weights[:, 0]
+        """The linear candidates, by candidate, task and feature."""
+        return self._linear.weights[:, 0]
 
     @cached_property
     def norms(self) -> np.ndarray:
         """‖u‖ for each candidate; infinite for one that has a different u for each task."""
+        if self._in_kernel:
+            return self._in_kernel.norms
         first = self.weights[:, :1]
         is_shared = (self.weights == first).all(axis=(1, 2))
         return np.where(is_shared, np.sqrt(np.square(first).sum(axis=(1, 2))), np.inf)
@@ -67,6 +79,13 @@ class FeatureHistory(History):
     @cached_property
     def candidate_losses(self) -> np.ndarray:
         """Each candidate's loss in the game's own terms."""
+        return self._losses(self._in_kernel) if self._in_kernel else self._linear_losses
+
+    @cached_property
+    def _linear_losses(self) -> np.ndarray:
+        return self._losses(self._linear)
+
+    def _losses(self, hindsight: Any) -> np.ndarray:
         game = self.game
 
         def loss(scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
@@ -75,12 +94,12 @@ class FeatureHistory(History):
             forecasts = np.where(scores >= 0, 1.0, -1.0) if game.loss == "zero-one" else scores
             return game.loss_of(forecasts, outcomes[:, None]).sum(axis=2)
 
-        return self._hindsight.running("loss", loss, self._outcomes)
+        return hindsight.running("loss", loss, self._outcomes)
 
     @cached_property
     def best_loss(self) -> np.ndarray:
-        """The least of those."""
-        return np.minimum.reduce(list(self.candidate_losses.T))
+        """The least loss of a linear candidate."""
+        return np.minimum.reduce(list(self._linear_losses.T))
 
     @cached_property
     def regret(self) -> np.ndarray:

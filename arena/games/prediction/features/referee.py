@@ -28,6 +28,12 @@ class FeatureReferee(ComparingReferee):
         self.compare(
             player, self._solve if game.comparator == "best-linear" else None, game.dimension, game.sparse
         )
+        self.kernel_hindsight: Any = None
+        if self.compares and game.outputs == 1 and (kernel := match.player.theorem_kernel()):
+            from arena.games.prediction.features.kernel_space import KernelHindsight  # imports SciPy
+
+            self.kernel_hindsight = KernelHindsight(self.archive, kernel, game.loss == "zero-one")
+            self.reviewers.append(self.kernel_hindsight)
         self.loss = self.square_radius = 0.0
         self.queries, self.confusion = 0, np.zeros(3, int)
         self.use_rules(rules.FeatureRules(self, item, player, opponent))
@@ -75,6 +81,7 @@ class FeatureReferee(ComparingReferee):
         )
         history = FeatureHistory(
             self.hindsight,
+            self.kernel_hindsight,
             outcomes,
             game=self.game,
             predictions=predictions[:, 0] if self.game.targets == 1 else predictions,
@@ -86,7 +93,7 @@ class FeatureReferee(ComparingReferee):
             is_oblivious=self.match.opponent.oblivious,
         )
         self.loss, self.queries = history.loss[-1], self.queries + int(np.count_nonzero(queried))
-        self.square_radius = max(self.square_radius, history.square_norms.max())
+        self.square_radius = max(self.square_radius, history.square_lengths.max())
         self.confusion += _confusion(predictions, outcomes)
         columns = dict.fromkeys(("loss", "expected_loss"), state.loss[:rounds]) | {"queried": queried}
         columns.update(cumulative_loss=history.loss, cumulative_expected_loss=history.loss)
