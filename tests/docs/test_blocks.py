@@ -52,15 +52,16 @@ def run_python(block, page, names):
 
 def run_commands(block, page):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for command in block.code.replace("\\\n", " ").splitlines():
-        if not EXEMPT.search(command):
-            done = subprocess.run(
-                ["bash", "-c", command], env={**os.environ, "PATH": path}, capture_output=True, text=True
-            )
-            expected = re.search(r"# exits with (\d)", command)
-            problem = f"{page}:{block.line}: {command}\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
-            assert done.returncode == (int(expected[1]) if expected else 0), problem
-            assert "Traceback" not in done.stderr, problem
+    lines = [line for line in block.code.replace("\\\n", " ").splitlines() if not EXEMPT.search(line)]
+    script = re.sub(
+        r"(.*)# exits with (\d).*", r"status=0; \1 || status=$?; test $status = \2", "\n".join(lines)
+    )
+    done = subprocess.run(
+        ["bash", "-exc", script], env={**os.environ, "PATH": path}, capture_output=True, text=True
+    )
+    problem = f"{page}:{block.line}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
+    assert done.returncode == 0, problem
+    assert "Traceback" not in done.stderr, problem
 
 
 def check_scenario(block):
@@ -107,7 +108,7 @@ def test_its_blocks_run(page, tmp_path, monkeypatch):
     "text",
     [
         "```python\nx = 1\n```\n```python\ndef test_it():\n    assert x == 2\n```",
-        "As `a.txt`:\n\n```text\nright\n```\n```sh\ngrep right a.txt\ngrep wrong a.txt\n```",
+        "As `a.txt`:\n\n```text\nright\n```\n```sh\ngrep wrong a.txt\ngrep right a.txt\n```",
         "```sh\ntrue  # exits with 1\n```",
         '```toml\n[[players]]\nplugin = "hedge"\nsweep.etta = [1]\n```',
         "```\narena list\n```",
