@@ -143,7 +143,7 @@ class _Contest:
 
     def _theorems(self, role: str) -> Iterator[Guarantee]:
         plugin, game = self.plugins[role], self._game_for(role)
-        if role == "player":
+        if role == "player" and plugin.feedback != "full":
             plugin = spokesman(plugin, self.pairing.player, game, random_stream(self.seed, role))
         return theorems_of(plugin, game)
 
@@ -245,7 +245,8 @@ def theorems_of(plugin: Any, game: Game) -> Iterator[Guarantee]:
         changes = {"name": game.guarantee_name(theorem.name)}
         if getattr(plugin, "samples", False) and theorem.holds == "always":
             changes["holds"] = "expectation"
-        yield Guarantee(**{**attrs.asdict(theorem, recurse=False), **changes})
+        is_same = all(getattr(theorem, key) == value for key, value in changes.items())
+        yield theorem if is_same else Guarantee(**{**attrs.asdict(theorem, recurse=False), **changes})
 
 
 def cause_of(error: BaseException, frames: list[Any]) -> str:

@@ -247,7 +247,7 @@ class _Sitting:
         ):
             self.rows.append(
                 {"round": played, "seat": number + 1, "player": self.entrants[number].label, **self.gaps}
-                | {"average_loss": place.ledger.expected_total / played, "regret": place.ledger.regrets.max()}
+                | {"average_loss": place.ledger.expected_total / played, "regret": place.ledger.regret_total}
                 | {"strategy": strategy}
             )
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from arena.machine import compiled
-from arena.machine.kernels import common_length, maximum, minimum
-from arena.machine.lanes import greater, greatest, least, lesser, load, splat, store
+from arena.machine.kernels import common_length, copy, maximum, minimum
+from arena.machine.lanes import least, lesser, load, splat, store
 from arena.machine.strips import strips
 from arena.numerics import dot
 
@@ -21,9 +21,10 @@ class Ledger:
     """
 
     def __init__(self, actions: int, rows: int, means: np.ndarray | None, keeps_vectors: bool) -> None:
-        self.totals, self.regrets, self.variances = np.zeros((3, actions))
+        self.lags = np.zeros(actions)  # each action's total, less the least total of a round earlier
+        self.regrets, self.variances = np.zeros((2, actions))  # kept only while vectors are recorded
         self.gaps = np.zeros(0) if means is None else means - means.min()
-        self.drawn_total = self.expected_total = 0.0
+        self.drawn_total = self.expected_total = self.best_total = self.regret_total = self.rise = 0.0
         self.pseudo_total = np.nan if means is None else 0.0
         self.loss, self.expected_loss, self.cumulative_loss, self.cumulative_expected_loss = np.empty(
             (4, rows)
@@ -49,32 +50,37 @@ class Ledger:
     def enter(
         self, row: int, strategy: np.ndarray, losses: np.ndarray, drawn: float, expected: float
     ) -> None:
-        totals, regrets = self.totals, self.regrets
-        # Regrets are summed apart from losses: the difference of two large totals rounds too coarsely
-        # for a bound that is attained exactly.
-        best, worst = splat(np.inf), splat(-np.inf)
-        common_length(totals, regrets)
-        for i in strips(common_length(totals, losses)):
-            loss = load(losses, i, np.inf)
-            total, regret = load(totals, i, 0.0) + loss, load(regrets, i, 0.0) + (expected - loss)
-            store(totals, i, total)
-            store(regrets, i, regret)
-            best, worst = lesser(best, total), greater(worst, regret)
+        # Regret is summed from each round's rise of the least total. The difference of two large totals
+        # would round too coarsely for a bound that is attained exactly.
+        lags, last_rise, smallest = self.lags, self.rise, splat(np.inf)
+        for i in strips(common_length(lags, losses)):
+            lag = load(lags, i, np.inf) - last_rise + load(losses, i, 0.0)
+            store(lags, i, lag)
+            smallest = lesser(smallest, lag)
+        rise = least(smallest)
+        self.rise = rise if rise < np.inf else 0.0
         at = np.uintp(row)  # an unsigned index spares each store the test for a negative one
-        drawn_total, expected_total = self.drawn_total + drawn, self.expected_total + expected
-        self.drawn_total, self.expected_total = drawn_total, expected_total
-        self.loss[at], self.cumulative_loss[at] = drawn, drawn_total
-        self.expected_loss[at], self.cumulative_expected_loss[at] = expected, expected_total
-        self.best_loss[at], self.regret[at] = least(best), greatest(worst)
+        self.loss[at], self.expected_loss[at] = drawn, expected
+        self.cumulative_loss[at] = self.drawn_total = self.drawn_total + drawn
+        self.cumulative_expected_loss[at] = self.expected_total = self.expected_total + expected
+        self.best_loss[at] = self.best_total = self.best_total + rise
+        self.regret[at] = self.regret_total = self.regret_total + (expected - rise)
         if len(self.gaps):
-            self.pseudo_total += dot(strategy, self.gaps)
-            self.pseudo_regret[at] = self.pseudo_total
+            self.pseudo_regret[at] = self.pseudo_total = self.pseudo_total + dot(strategy, self.gaps)
         if self.recording[0]:
-            self.spreads[row] = maximum(losses) - minimum(losses)
-            for i in range(len(totals)):
-                self.variances[i] += (expected - losses[i]) ** 2
-                self.strategies[row, i], self.losses[row, i] = strategy[i], losses[i]
-                self.action_regrets[row, i], self.action_variances[row, i] = regrets[i], self.variances[i]
+            self.record(at, strategy, losses, expected)
+
+    def record(self, row: np.uintp, strategy: np.ndarray, losses: np.ndarray, expected: float) -> None:
+        self.spreads[row] = maximum(losses) - minimum(losses)
+        copy(strategy, self.strategies[row])
+        copy(losses, self.losses[row])
+        regrets, variances = self.regrets, self.variances
+        for i in strips(len(regrets)):
+            regret = expected - load(losses, i, 0.0)
+            store(regrets, i, load(regrets, i, 0.0) + regret)
+            store(variances, i, load(variances, i, 0.0) + regret * regret)
+        copy(regrets, self.action_regrets[row])
+        copy(variances, self.action_variances[row])
 
     def columns(self, rounds: int) -> dict[str, np.ndarray]:
         names = ("loss", "expected_loss", "cumulative_loss", "cumulative_expected_loss", "best_loss")

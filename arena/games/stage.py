@@ -1,5 +1,6 @@
 """Carries each round's context from the opponent to the player, who gets a copy of its own."""
 
+import itertools
 from typing import Any
 
 import attrs
@@ -54,7 +55,7 @@ class Stage:
         shown = dict(first)
         if always_awake:
             shown.setdefault("awake", np.ones(always_awake, bool))
-        starts = np.cumsum([0, *(-(-array.nbytes // 8) for array in shown.values())])
+        starts = list(itertools.accumulate((-(-array.nbytes // 8) for array in shown.values()), initial=0))
         self.source, self.target = np.zeros(starts[-1]), np.zeros(starts[-1])
 
         def views(block: np.ndarray) -> dict[str, np.ndarray]:

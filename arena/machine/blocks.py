@@ -6,10 +6,10 @@ Each works on 16 columns at a time, or on 8, since an addition waits for the one
 from typing import Any
 
 import numpy as np
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import intrinsic
 
-from arena.machine.lanes import greater, load, splat, store
+from arena.machine.lanes import WIDTH, greater, load, splat, store
 from arena.numerics import blocks
 
 
@@ -25,24 +25,6 @@ def _borrowed(typing_context: Any, array: Any) -> Any:
     return (array(array), generate) if isinstance(array, types.Array) else None
 
 
-@intrinsic
-def _window(typing_context: Any, array: Any, start: Any) -> Any:
-    """array[start : start + 16], whose known length spares `load` and `store` their tests for its end.
-
-    The caller sees to it that the items which it uses exist.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        view.data = cgutils.get_item_pointer(context, builder, array, view, [values[1]])
-        view.shape, view.meminfo = cgutils.pack_array(builder, [cgutils.intp_t(16)]), view.meminfo.type(None)
-        return view._getvalue()
-
-    return (
-        (array(array, types.intp), generate) if isinstance(array, types.Array) and array.ndim == 1 else None
-    )
-
-
 def _check(weights: np.ndarray, start: int | np.int64, length: int) -> None:
     if start < 0 or start > len(weights) - length:
         raise IndexError("a block lies outside the weights")
@@ -50,17 +32,13 @@ def _check(weights: np.ndarray, start: int | np.int64, length: int) -> None:
 
 def _read(array: np.ndarray, start: Any, is_wide: bool) -> Any:
     """16 floats; or 8, twice over, so that the same code serves both."""
-    low, high = _window(array, start), _window(array, start + 8 * is_wide)
-    return load(low, 0, 0.0), load(low, 4, 0.0), load(high, 0, 0.0), load(high, 4, 0.0)
+    return load(array, start, 0.0, WIDTH), load(array, start + WIDTH * is_wide, 0.0, WIDTH)
 
 
-def _write(array: np.ndarray, start: Any, is_wide: bool, a: Any, b: Any, c: Any, d: Any) -> None:
-    window = _window(array, start)
-    store(window, 0, a)
-    store(window, 4, b)
+def _write(array: np.ndarray, start: Any, is_wide: bool, a: Any, b: Any) -> None:
+    store(array, start, a, WIDTH)
     if is_wide:
-        store(window, 8, c)
-        store(window, 12, d)
+        store(array, start + WIDTH, b, WIDTH)
 
 
 def block_sums(weights: np.ndarray, starts: np.ndarray, out: np.ndarray) -> np.ndarray:
@@ -70,15 +48,15 @@ def block_sums(weights: np.ndarray, starts: np.ndarray, out: np.ndarray) -> np.n
         raise ValueError("the starts and the blocks differ in number")
     for row in range(rows):
         for j in range(0, whole, 16):
-            a = b = c = d = splat(0.0)
+            a = b = splat(0.0)
             for k in range(starts.shape[1]):
                 start = np.int64(starts[row, k])
                 if start < 0:
                     break
                 _check(weights, start, width)
-                p, q, r, s = _read(weights, start + j, j + 8 < whole)
-                a, b, c, d = a + p, b + q, c + r, d + s
-            _write(flat, row * width + j, j + 8 < whole, a, b, c, d)
+                p, q = _read(weights, start + j, j + 8 < whole)
+                a, b = a + p, b + q
+            _write(flat, row * width + j, j + 8 < whole, a, b)
         for j in range(whole, width):
             out[row, j] = 0.0
             for k in range(starts.shape[1]):
@@ -97,15 +75,15 @@ def block_add(weights: np.ndarray, starts: np.ndarray, values: np.ndarray, scale
         raise ValueError("the starts and the blocks differ in number")
     for row in range(rows):
         for j in range(0, whole, 16):
-            a, b, c, d = _read(flat, row * width + j, j + 8 < whole)
-            a, b, c, d = a * scale, b * scale, c * scale, d * scale
+            a, b = _read(flat, row * width + j, j + 8 < whole)
+            a, b = a * scale, b * scale
             for k in range(starts.shape[1]):
                 start = np.int64(starts[row, k])
                 if start < 0:
                     break
                 _check(weights, start, width)
-                p, q, r, s = _read(weights, start + j, j + 8 < whole)
-                _write(weights, start + j, j + 8 < whole, a + p, b + q, c + r, d + s)
+                p, q = _read(weights, start + j, j + 8 < whole)
+                _write(weights, start + j, j + 8 < whole, a + p, b + q)
         for j in range(whole, width):
             for k in range(starts.shape[1]):
                 start = np.int64(starts[row, k])
@@ -119,17 +97,12 @@ def max_plus(vector: np.ndarray, weights: np.ndarray, start: int, out: np.ndarra
     width, whole = len(out), len(out) - len(out) % 8
     _check(weights, start, len(vector) * width)
     for j in range(0, whole, 16):
-        a = b = c = d = splat(-np.inf)
+        a = b = splat(-np.inf)
         for i in range(len(vector)):
             value = vector[i]
-            p, q, r, s = _read(weights, start + i * width + j, j + 8 < whole)
-            a, b, c, d = (
-                greater(a, p + value),
-                greater(b, q + value),
-                greater(c, r + value),
-                greater(d, s + value),
-            )
-        _write(out, j, j + 8 < whole, a, b, c, d)
+            p, q = _read(weights, start + i * width + j, j + 8 < whole)
+            a, b = greater(a, p + value), greater(b, q + value)
+        _write(out, j, j + 8 < whole, a, b)
     for j in range(whole, width):
         out[j] = -np.inf
         for i in range(len(vector)):
@@ -142,12 +115,12 @@ def sum_product(vector: np.ndarray, weights: np.ndarray, start: int, out: np.nda
     width, whole = len(out), len(out) - len(out) % 8
     _check(weights, start, len(vector) * width)
     for j in range(0, whole, 16):
-        a = b = c = d = splat(0.0)
+        a = b = splat(0.0)
         for i in range(len(vector)):
             value = vector[i]
-            p, q, r, s = _read(weights, start + i * width + j, j + 8 < whole)
-            a, b, c, d = a + p * value, b + q * value, c + r * value, d + s * value
-        _write(out, j, j + 8 < whole, a, b, c, d)
+            p, q = _read(weights, start + i * width + j, j + 8 < whole)
+            a, b = a + p * value, b + q * value
+        _write(out, j, j + 8 < whole, a, b)
     for j in range(whole, width):
         out[j] = 0.0
         for i in range(len(vector)):

@@ -1,5 +1,6 @@
 """How one field of a Python object is typed, written to its record and read back."""
 
+import ctypes
 import functools
 import typing
 from typing import Any
@@ -13,6 +14,8 @@ from numba.extending import intrinsic
 from arena.machine.compiler import compile_function, type_of
 
 SCALAR_FORMATS = {types.float64: "d", types.int64: "q", types.boolean: "?7x"}
+_FLOAT_HINTS = (float, float | None)
+_word_at = ctypes.c_int64.from_address
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
 
 
@@ -46,7 +49,7 @@ def typed(value: Any, hint: Any) -> tuple[Any, Any]:
     """A value as compiled code holds it, and its Numba type."""
     if isinstance(value, np.generic):
         value = value.item()
-    if type(value) is int and (hint is float or hint == float | None):
+    if type(value) is int and hint in _FLOAT_HINTS:
         value = float(value)  # or `self.total = 0` would make the field an integer
     if type(value) in _SCALARS:
         return value, _SCALARS[type(value)]
@@ -68,9 +71,14 @@ def _typed_list(items: list[Any], hint: Any) -> Any:
     return result
 
 
+def address_of(array: np.ndarray) -> int:
+    """`array.ctypes.data` in a fifth of the time. In NumPy's C interface it is the first field of an array."""
+    return _word_at(id(array) + object.__basicsize__).value
+
+
 def array_words(array: np.ndarray) -> tuple[int, ...]:
     """An array as Numba's ArrayModel lays it out, with no owner: Python keeps it alive."""
-    return (0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides)
+    return (0, 0, array.size, array.itemsize, address_of(array), *array.shape, *array.strides)
 
 
 @functools.cache

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from arena.machine.exponential import exp
 from arena.machine.lanes import (
     WIDTH,
-    exp,
     fetch,
     first_equal,
     greater,
@@ -19,6 +19,7 @@ from arena.machine.lanes import (
     splat,
     store,
     total,
+    unit,
 )
 from arena.machine.strips import strips
 from arena.numerics import vectors
@@ -97,9 +98,11 @@ def normalise(weights: np.ndarray, out: np.ndarray) -> np.ndarray:
 
 @_machine_form
 def one_hot(index: int, out: np.ndarray) -> np.ndarray:
+    if not -len(out) <= index < len(out):
+        raise IndexError("index is out of bounds")
+    index += len(out) * (index < 0)
     for i in strips(len(out)):
-        store(out, i, splat(0.0))
-    out[index] = 1.0
+        store(out, i, unit(index - i))  # a lone store would stall the next load of its strip
     return out
 
 

@@ -1,10 +1,10 @@
-"""Four floats at a time, for compiled code only.
+"""Eight floats at a time, for compiled code only.
 
 LLVM vectorises neither a minimum nor `exp` without dropping NaN checks, and leaves short loops scalar.
-Explicit vectors also fix the order of each sum, so a result does not depend on the processor's width.
+Explicit vectors also fix the order of each sum, so a result does not depend on the processor's width:
+LLVM splits each into as many registers as it needs.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WIDTH = 4
+WIDTH = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)
 _LANE = ir.IntType(32)
@@ -34,7 +34,7 @@ class _Model(models.PrimitiveModel):
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_LANE, WIDTH), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_LANE, len(order)), order))
 
 
 def _widened(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -80,8 +80,9 @@ def _pairwise(emit: Callable[..., Any]) -> Any:
 
 def _reduction(combine: Callable[..., Any]) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
-        vector = combine(builder, vector, _shuffled(builder, vector, [2, 3, 0, 1]))
-        vector = combine(builder, vector, _shuffled(builder, vector, [1, 0, 3, 2]))
+        while half := vector.type.count // 2:
+            halves = (_shuffled(builder, vector, list(range(first, first + half))) for first in (0, half))
+            vector = combine(builder, *halves)
         return builder.extract_element(vector, _LANE(0))
 
     return intrinsic(lambda typing_context, vector: (types.float64(vector), _lowering(emit)))
@@ -108,52 +109,35 @@ def first_equal(typing_context: Any, vector: Any, number: Any) -> Any:
     return types.intp(vector, number), _lowering(emit)
 
 
-# 1 / ln 2; a shift that rounds to a whole number; -ln 2 in two parts; where e^x turns subnormal; 1 / k!
-_EXP_CONSTANTS = [1 / math.log(2), 1.5 * 2**52 + 1023, -0.6931471803691238, -1.9082149292705877e-10, -708.0]
-_EXP_CONSTANTS += [1 / math.factorial(degree) for degree in range(13)]
+@intrinsic
+def any_below(typing_context: Any, left: Any, right: Any) -> Any:
+    """Whether left < right in some lane."""
 
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-def _exp_constants(builder: Any) -> list[Any]:
-    """Read from one table that LLVM takes to be variable. As literals, each would cost three instructions."""
-    name, kind = "arena_exp_constants", ir.ArrayType(_VECTOR, len(_EXP_CONSTANTS))
-    table = builder.module.globals.get(name)
-    if table is None:
-        table = ir.GlobalVariable(builder.module, kind, name)
-        table.initializer, table.linkage, table.align = (
-            kind([_VECTOR(c) for c in _EXP_CONSTANTS]),
-            "linkonce",
-            32,
-        )
-    return [builder.load(builder.gep(table, [_LANE(0), _LANE(i)]), align=8) for i in range(kind.count)]
+    return types.boolean(left, right), _lowering(emit)
 
 
 @intrinsic
-def exp(typing_context: Any, vector: Any) -> Any:
-    """e^x for x <= 0, to a few units in the last place; 0 below e^-708."""
+def unit(typing_context: Any, lane: Any) -> Any:
+    """1 in one lane and 0 in the others; all 0 if there is no such lane."""
 
-    def emit(builder: Any, x: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f64")
-        log2_e, shift, ln2_high, ln2_low, lowest, *terms = _exp_constants(builder)
-        # x = k ln 2 + r with |r| <= ln 2 / 2. The shift leaves the exponent of 2^k in the low bits.
-        shifted = builder.call(fused, [x, log2_e, shift])
-        k = builder.fsub(shifted, shift)
-        r = builder.call(fused, [k, ln2_low, builder.call(fused, [k, ln2_high, x])])
-        # Taylor's series, its terms joined in pairs (Estrin's scheme) to shorten the chain of waits.
-        while len(terms) > 1:
-            pairs = zip(terms[::2], terms[1::2], strict=False)
-            paired = [builder.call(fused, [high, r, low]) for low, high in pairs]
-            terms, r = paired + terms[2 * len(paired) :], builder.fmul(r, r)
-        power = builder.bitcast(builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS(52)), _VECTOR)
-        return builder.select(
-            builder.fcmp_ordered("<", x, lowest), _VECTOR(0.0), builder.fmul(terms[0], power)
-        )
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = _shuffled(builder, builder.insert_element(_INTEGERS(None), values[0], _LANE(0)), [0] * WIDTH)
+        is_chosen = builder.icmp_signed("==", _INTEGERS(list(range(WIDTH))), chosen)
+        return builder.select(is_chosen, _VECTOR(1.0), _VECTOR(0.0))
 
-    return LANES(vector), _lowering(emit)
+    return LANES(types.intp), generate
 
 
 def _is_vector(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.ndim == 1
+
+
+def _count(kind: Any) -> Any:
+    return types.intp if isinstance(kind, types.Integer) else types.Omitted(None)
 
 
 def _is_dense(kind: Any) -> bool:
@@ -163,10 +147,11 @@ def _is_dense(kind: Any) -> bool:
 class _Access:
     """The items of an array from `start` on."""
 
-    def __init__(self, context: Any, builder: Any, kind: Any, value: Any, start: Any) -> None:
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any, start: Any, left: Any) -> None:
         self.context, self.builder, self.kind, self.start = context, builder, kind, start
         self.array = context.make_array(kind)(context, builder, value)
-        self.left = builder.sub(builder.extract_value(self.array.shape, 0), start)
+        is_given = left.type == start.type
+        self.left = left if is_given else builder.sub(builder.extract_value(self.array.shape, 0), start)
         self.is_whole = builder.icmp_signed(">=", self.left, start.type(WIDTH))
         self.pointer = builder.bitcast(builder.gep(self.array.data, [start]), _VECTOR.as_pointer())
 
@@ -177,13 +162,14 @@ class _Access:
         )
 
     def copy_tail(self, source: Any, target: Any) -> None:
-        """Copy the one to three items that are left, as a pair and a single.
+        """Copy the items that are left, in pieces of four, two and one.
 
         A processor hands a store straight to a later load of the same size. A masked load would stall.
         """
         builder, single = self.builder, ir.DoubleType()
 
-        def move(kind: Any, lane: int) -> None:
+        def move(lane: int, count: int) -> None:
+            kind = ir.VectorType(single, count) if count > 1 else single
             places = (
                 builder.gep(builder.bitcast(end, single.as_pointer()), [_LANE(lane)])
                 for end in (source, target)
@@ -191,13 +177,18 @@ class _Access:
             here, there = (builder.bitcast(place, kind.as_pointer()) for place in places)
             builder.store(builder.load(here, align=8), there, align=8)
 
-        with builder.if_else(builder.icmp_signed("==", self.left, self.left.type(1))) as (one, more):
-            with one:
-                move(single, 0)
-            with more:
-                move(ir.VectorType(single, 2), 0)
-                with builder.if_then(builder.icmp_signed("==", self.left, self.left.type(3))):
-                    move(single, 2)
+        def pieces(lane: int, count: int) -> None:
+            if not count:
+                return
+            has_piece = builder.icmp_signed(">=", self.left, self.left.type(lane + count))
+            with builder.if_else(has_piece) as (present, absent):
+                with present:
+                    move(lane, count)
+                    pieces(lane + count, count // 2)
+                with absent:
+                    pieces(lane, count // 2)
+
+        pieces(0, WIDTH // 2)
 
     def item(self, lane: int) -> Any:
         """A pointer to one lane's item, or to the last item if the array ends before it."""
@@ -211,11 +202,14 @@ class _Access:
 
 
 @intrinsic
-def load(typing_context: Any, array: Any, start: Any, fill: Any) -> Any:
-    """array[start : start + 4], with `fill` past its end. The caller sees to 0 <= start < len(array)."""
+def load(typing_context: Any, array: Any, start: Any, fill: Any, left: Any = None) -> Any:
+    """array[start : start + 8], with `fill` past its end. The caller sees to 0 <= start < len(array).
+
+    A caller who knows how many items are left may say so, and spare the test.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        access = _Access(context, builder, array, *values[:2])
+        access = _Access(context, builder, array, values[0], values[1], values[3])
         fill = vector = _widened(context, builder, types.float64, values[2])
         if not _is_dense(array):
             for lane in range(WIDTH):
@@ -233,15 +227,15 @@ def load(typing_context: Any, array: Any, start: Any, fill: Any) -> Any:
                 access.copy_tail(access.pointer, result)
         return builder.load(result)
 
-    return (LANES(array, types.intp, types.float64), generate) if _is_vector(array) else None
+    return (LANES(array, types.intp, types.float64, _count(left)), generate) if _is_vector(array) else None
 
 
 @intrinsic
-def store(typing_context: Any, array: Any, start: Any, vector: Any) -> Any:
-    """array[start : start + 4] = vector, as far as the array goes. The same duty as for `load`."""
+def store(typing_context: Any, array: Any, start: Any, vector: Any, left: Any = None) -> Any:
+    """array[start : start + 8] = vector, as far as the array goes. The same duty as for `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        access = _Access(context, builder, array, *values[:2])
+        access = _Access(context, builder, array, values[0], values[1], values[3])
         if not _is_dense(array):
             # Lanes past the end land on the last item, and its own lane then overwrites them.
             for lane in reversed(range(WIDTH)):
@@ -255,7 +249,7 @@ def store(typing_context: Any, array: Any, start: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     is_writable = _is_vector(array) and array.mutable and array.dtype == types.float64
-    return (types.none(array, types.intp, LANES), generate) if is_writable else None
+    return (types.none(array, types.intp, LANES, _count(left)), generate) if is_writable else None
 
 
 @intrinsic

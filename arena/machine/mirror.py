@@ -48,6 +48,7 @@ class _Layout:
         record.classes[self.kind.name], record.unusable_fields[self.kind.name] = cls, unusable
 
 
+_PLAIN = frozenset((np.ndarray, float, int, bool))  # most fields are, and a match has a hundred
 _layouts: dict[tuple[Any, ...], _Layout] = {}
 
 
@@ -71,10 +72,9 @@ class Mirror:
         self._values: dict[str, Any] = {}  # keeps alive all that the record points to
         cls, kinds, unusable = instance.__class__, {}, {}
         for name, hint in _candidates(cls, program, tuple(getattr(instance, "__dict__", ()))):
+            value = getattr(instance, name, MISSING)
             try:
-                self._values[name], kinds[name] = _typed(
-                    getattr(instance, name, MISSING), hint, program, mirrors
-                )
+                self._values[name], kinds[name] = _typed(value, hint, program, mirrors)
             except fields.Unusable as problem:
                 unusable[name] = str(problem)
         key = (cls, program, *kinds, *map(id, kinds.values()), *unusable.items())
@@ -89,7 +89,8 @@ class Mirror:
             elif name not in layout.owned:
                 words.append(value)
         self._memory = np.frombuffer(bytearray(layout.struct.pack(*words)), np.int64)
-        self.address: int = self._memory.ctypes.data
+        self.address = fields.address_of(self._memory)
+        self.can_change = bool(layout.assigned_scalars or layout.assigned_arrays or layout.owned)
         for name in layout.owned:
             self._transfer(name, fields.WRITE)
         mirrors[id(instance)] = self
@@ -122,6 +123,8 @@ class Mirror:
 
 
 def _typed(value: Any, hint: Any, program: Survey, mirrors: dict[int, Mirror]) -> tuple[Any, Any]:
+    if type(value) in _PLAIN:
+        return fields.typed(value, hint)
     if value is MISSING:
         value = fields.first_value(hint)
     items = value if type(value) is list and value else [value]
@@ -138,7 +141,7 @@ def _typed(value: Any, hint: Any, program: Survey, mirrors: dict[int, Mirror]) -
 def _gather_classes(instance: object, found: dict[int, type]) -> None:
     found[id(instance)] = type(instance)
     for value in held_by(instance):
-        if is_compiled(type(value)) and id(value) not in found:
+        if type(value) not in _PLAIN and is_compiled(type(value)) and id(value) not in found:
             _gather_classes(value, found)
 
 

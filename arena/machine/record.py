@@ -103,7 +103,10 @@ def _get(context: Any, builder: Any, record: Record, address: Any, name: str) ->
             return context.get_dummy_value()
         return _call(context, builder, name, (record,), [address])
     kind, _, assigned = record.fields[name]
-    value = context.unpack_value(builder, kind, _field_pointer(context, builder, record, address, name))
+    data = builder.load(_field_pointer(context, builder, record, address, name))
+    if not assigned:  # so no store to an array can change it, and a loop need not read it again
+        data.set_metadata("invariant.load", builder.module.add_metadata([]))
+    value = context.data_model_manager[kind].from_data(builder, data)
     if isinstance(kind, types.Array) and not assigned:
         # Python owns this array for the whole match. Saying so removes its reference counting.
         array = context.make_array(kind)(context, builder, value)

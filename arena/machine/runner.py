@@ -107,6 +107,7 @@ class Runner:
     def pull(self, final: bool = False) -> None:
         """Bring the Python objects up to date. Nothing may run after the final pull."""
         for mirror in self._mirrors.values():
-            mirror.pull(final)
+            if mirror.can_change:
+                mirror.pull(final)
         if final:
             self._mirrors = {}

@@ -1,10 +1,11 @@
-"""Loops over an array four floats at a time, written once and compiled as a main loop and a tail.
+"""Loops over an array eight floats at a time, written once and compiled as a main loop and a tail.
 
 In a single loop, every `load` and `store` would test in every turn whether the array ends there.
-With the last turn peeled off, LLVM removes those tests.
+With the last turn peeled off, only that turn tests.
 """
 
 import ast
+import copy
 import inspect
 import linecache
 import textwrap
@@ -22,21 +23,40 @@ if {index} < _length:
 
 
 def strips(length: int) -> range:
-    """Write `for i in strips(len(array))`. The body may neither `break` nor `continue`, nor nest another."""
+    """Write `for i in strips(len(array))`. The body may neither `break` nor `continue`, nor nest another.
+
+    Nothing checks that each array loaded or stored at `i` has that length: `common_length` is for that.
+    """
     return range(0, length, WIDTH)
+
+
+def _knowing(body: list[ast.stmt], index: str, left: str) -> list[ast.stmt]:
+    """A copy of the body in which each `load` and `store` at the loop's index is told how many items are left."""
+    body = copy.deepcopy(body)
+    for node in (node for statement in body for node in ast.walk(statement)):
+        match node:
+            case ast.Call(func=ast.Name(id="load" | "store"), args=[_, ast.Name(id=at), _]) if at == index:
+                node.args.append(_parsed(left, node).body[0].value)  # type: ignore[attr-defined]
+    return body
+
+
+def _parsed(source: str, place: ast.AST) -> ast.Module:
+    module = ast.parse(source)
+    for node in ast.walk(module):
+        ast.copy_location(node, place)
+    return module
 
 
 class _Peeler(ast.NodeTransformer):
     def visit_For(self, loop: ast.For) -> ast.AST | list[ast.stmt]:
         match loop:
             case ast.For(target=ast.Name(id=index), iter=ast.Call(func=ast.Name(id="strips"), args=[length])):
-                peeled = ast.parse(_PEELED.format(index=index, length=ast.unparse(length), width=WIDTH))
-                for node in ast.walk(peeled):
-                    ast.copy_location(node, loop)
-                setup, main, tail = peeled.body
+                source = _PEELED.format(index=index, length=ast.unparse(length), width=WIDTH)
+                setup, main, tail = _parsed(source, loop).body
                 assert isinstance(main, ast.While)
                 assert isinstance(tail, ast.If)
-                main.body, tail.body = loop.body + main.body, loop.body
+                main.body = _knowing(loop.body, index, str(WIDTH)) + main.body
+                tail.body = _knowing(loop.body, index, f"_length - {index}")
                 return [setup, main, tail]
         return self.generic_visit(loop)
 

@@ -7,7 +7,7 @@ from arena.games.context import Context
 from arena.games.seats import MOVE, OBSERVE, PlayerSeat
 from arena.machine import compiled
 from arena.machine.kernels import common_length, copy
-from arena.machine.lanes import WIDTH, least, lesser, load, splat, store, total
+from arena.machine.lanes import WIDTH, any_below, lesser, load, splat, store, total
 from arena.machine.runner import Callee
 from arena.machine.strips import strips
 from arena.numerics import normalise
@@ -34,16 +34,19 @@ def is_distribution(strategy: np.ndarray) -> bool:
     return bool(abs(strategy.sum() - 1) <= _SUM_TOLERANCE and strategy.min() >= -_ROUNDING)
 
 
-def needs_mending(strategy: np.ndarray) -> bool:
-    """Whether a strategy is a distribution only roughly. Raises IllegalStrategy if it is none."""
+def needs_mending(strategy: np.ndarray, out: np.ndarray) -> bool:
+    """Copy a strategy, and say if it is a distribution only roughly. Raises IllegalStrategy if it is none."""
     masses, smallest = splat(0.0), splat(0.0)
-    for i in strips(len(strategy)):
+    for i in strips(common_length(strategy, out)):
         probabilities = load(strategy, i, 0.0)
+        store(out, i, probabilities)
         masses, smallest = masses + probabilities, lesser(smallest, probabilities)
-    error, negative = abs(total(masses) - 1), -least(smallest)
-    if not (error <= _SUM_TOLERANCE and negative <= _ROUNDING):
+    error = abs(total(masses) - 1)
+    if error <= _ROUNDING and not any_below(smallest, 0.0):
+        return False
+    if not error <= _SUM_TOLERANCE or any_below(smallest, -_ROUNDING):
         raise IllegalStrategy
-    return error > _ROUNDING or negative > 0
+    return True
 
 
 def draw(strategy: np.ndarray, uniform: float) -> int:
@@ -56,9 +59,14 @@ def draw(strategy: np.ndarray, uniform: float) -> int:
         if through > uniform:
             break
         start, below = start + _BLOCK, through
+    while start + WIDTH < len(strategy) > 2 * WIDTH:
+        through = below + total(load(strategy, start, 0.0))
+        if through > uniform:
+            break
+        start, below = start + WIDTH, through
     action = start
     # An unsigned index spares each turn the test for a negative one.
-    for i in range(np.uintp(start), np.uintp(min(start + _BLOCK, len(strategy) - 1))):
+    for i in range(np.uintp(start), np.uintp(min(start + 2 * WIDTH, len(strategy) - 1))):
         below += strategy[i]
         action += below <= uniform  # counts, since a branch here would be unpredictable
     while strategy[action] == 0:  # rounding carried the count past the last possible action
@@ -96,18 +104,16 @@ class Chooser:
         self.is_bandit = seat.plugin.feedback == "bandit"
 
     def choose(self, row: int) -> int:
-        self.ask()
-        copy(self.strategy, self.shown)
-        if self.samples:
-            self.ask()
+        for sample in range(1 + self.samples):  # one call, so that it is compiled once
+            self.ask(self.strategy if sample else self.shown)
         action = self.action[0] = draw(self.strategy, self.uniforms[row])
         return action
 
-    def ask(self) -> None:
+    def ask(self, out: np.ndarray) -> None:
         self.player.call(MOVE)
-        if needs_mending(self.strategy) or len(self.awake):
+        if needs_mending(self.strategy, out) or len(self.awake):
             self.keep_to_awake()
-            normalise(self.strategy, self.strategy)
+            copy(normalise(self.strategy, self.strategy), out)
 
     def keep_to_awake(self) -> None:
         has_mass = False
@@ -121,12 +127,13 @@ class Chooser:
     def teach(self, losses: np.ndarray) -> None:
         feedback, low, span = self.feedback, self.low, self.span
         if self.is_bandit:
+            seen = (losses[self.action[0]] - low) / span
             for i in strips(len(feedback)):
                 store(feedback, i, splat(np.nan))
-            feedback[self.action[0]] = (losses[self.action[0]] - low) / span
-        elif low == 0 and span == 1:
-            copy(losses, feedback)
-        else:
+            feedback[self.action[0]] = seen
+        elif low != 0 or span != 1:
             for i in strips(common_length(losses, feedback)):
                 store(feedback, i, (load(losses, i, 0.0) - low) / span)
+        elif losses is not feedback:
+            copy(losses, feedback)
         self.player.call(OBSERVE)

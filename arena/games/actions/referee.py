@@ -18,7 +18,7 @@ from arena.games.stage import Stage, fields_of, read_only
 from arena.machine import compiled
 from arena.machine.handover import hand_over
 from arena.machine.kernels import common_length
-from arena.machine.lanes import greater, greatest, least, lesser, load, splat, total
+from arena.machine.lanes import any_below, greater, lesser, load, splat, total
 from arena.machine.runner import Runner
 from arena.machine.strips import strips
 from arena.numerics import normalise
@@ -48,7 +48,7 @@ def checked_mean(strategy: np.ndarray, losses: np.ndarray, low: float, high: flo
         products += load(strategy, i, 0.0) * loss
         smallest, largest = lesser(smallest, loss), greater(largest, loss)
     mean = total(products)
-    if not (least(smallest) == low and greatest(largest) == high and mean == mean):
+    if any_below(smallest, low) or any_below(high, largest) or mean != mean:
         for action in range(len(losses)):
             losses[action] = trimmed(losses[action], low, high)
     return mean
@@ -107,8 +107,8 @@ class ActionRules:
             expected = checked_mean(strategy, losses, self.low, self.high)
             # Charged the player's loss, a sleeper neither gains nor loses regret.
             charge_sleepers(losses, self.awake, min(max(expected, self.low), self.high))
-            self.chooser.teach(losses)
             self.ledger.enter(row, strategy, losses, losses[action], expected)
+            self.chooser.teach(losses)  # last, since it may hide and rescale them in place
             self.tracer.keep(row)
             self.actions[row] = action
             if self.opponent_observes:
@@ -145,6 +145,8 @@ class ActionReferee(SeatedReferee):
         self.has_mask = arrange_graph(match, self.stage)
         player = ActionSeat(match.player, self.stage.outgoing, actions)
         opponent = self.seat_opponent(match)
+        if type(opponent) is ActionOpponentSeat and not self.has_policies:
+            opponent.response = player.feedback  # saves a copy: the player runs only once they are scored
         super().__init__(match, player, opponent, actions)
         self.facts = match.opponent.facts()
         self.limits: tuple[float, float] | None = match.game.limits(match.player)
@@ -221,12 +223,12 @@ class ActionReferee(SeatedReferee):
     def metrics(self) -> dict[str, Any]:
         ledger = self.rules.ledger
         metrics = {
-            "best_action": best_of(ledger.totals, self.facts),
+            "best_action": best_of(ledger.lags, self.facts),
             "realised_regret": ledger.drawn_total - self.best_loss,
             "pseudo_regret": ledger.pseudo_total,
         }
         if self.match.game.comparator != "best-action":
-            metrics["best_action_regret"] = ledger.regrets.max()
+            metrics["best_action_regret"] = ledger.regret_total
         if self.policies:
             metrics["policy_regret"] = self.policies.totals.max()
         if self.match.game.graph is not None:

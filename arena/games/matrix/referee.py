@@ -77,7 +77,7 @@ class Dealer:
         else:
             hand_over(self.told, self.own)
         self.opponent.call(MOVE)
-        if needs_mending(self.response):
+        if needs_mending(self.response, self.response):
             normalise(self.response, self.response)
         self.by_column.mix(self.matrix, self.response, self.losses)
         self.score()

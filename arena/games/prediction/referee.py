@@ -115,9 +115,9 @@ class PredictionReferee(SeatedReferee):
 
     def metrics(self) -> dict[str, Any]:
         game, ledger = self.match.game, self.rules.ledger
-        best = min(ledger.totals.min(), self.mix.total if self.mix else np.inf)
+        best = min(ledger.best_total, self.mix.total if self.mix else np.inf)
         metrics: dict[str, Any] = {
-            "best_expert": best_of(ledger.totals, self.match.opponent.facts()),
+            "best_expert": best_of(ledger.lags, self.match.opponent.facts()),
             "realised_regret": ledger.drawn_total - best,
         }
         if self.mix:

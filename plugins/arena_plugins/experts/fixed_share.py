@@ -98,20 +98,22 @@ def _hardest_sequences(
     For the best sequence ending on each expert, `costs` holds penalty * switches - regret, and `counts` switches.
     """
     regrets, switches = np.empty(len(round_regrets)), np.empty(len(round_regrets))
+    leader = argmin(costs)
     for row in range(len(round_regrets)):
-        if row > 0 or not is_first:
-            # The penalty is negative if α is large, so even the leader may switch: from the runner-up.
-            leader = argmin(costs)
-            first = (costs[leader], counts[leader])
+        first, second = (costs[leader], counts[leader]), (np.inf, 0.0)
+        if row == 0 and is_first:
+            first = second
+        elif penalty < 0:  # as it is if α is large: then even the leader may switch, from the runner-up
             costs[leader] = np.inf
             second = (costs[argmin(costs)], counts[argmin(costs)])
             costs[leader] = first[0]
-            for i in range(len(costs)):
-                cost, count = second if i == leader else first
-                if cost + penalty < costs[i]:
-                    costs[i], counts[i] = cost + penalty, count + 1
+        best, least = 0, np.inf
         for i in range(len(costs)):
+            cost, count = second if i == leader else first
+            if cost + penalty < costs[i]:
+                costs[i], counts[i] = cost + penalty, count + 1
             costs[i] -= round_regrets[row, i]
-        best = argmin(costs)
-        regrets[row], switches[row] = penalty * counts[best] - costs[best], counts[best]
+            if costs[i] < least:
+                best, least = i, costs[i]
+        leader, regrets[row], switches[row] = best, penalty * counts[best] - least, counts[best]
     return regrets, switches

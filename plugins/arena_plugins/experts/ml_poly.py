@@ -56,15 +56,16 @@ class MLPoly(Learner):
         return normalise(self.strategy, self.strategy)
 
     def observe(self, action: int, losses: np.ndarray) -> None:
-        mixed = dot(self.strategy, losses)
+        mixed, largest = dot(self.strategy, losses), self.largest_square
         for i in range(len(losses)):
             regret = mixed - losses[i]
             # A regret within rounding of zero would otherwise set the scale, and take all the weight.
-            if abs(regret) > 1e-14 * abs(mixed):
-                self.regrets[i] += regret
-                self.variances[i] += regret**2
-                if self.learns_scale:
-                    self.largest_square = max(self.largest_square, regret**2)
+            regret *= abs(regret) > 1e-14 * abs(mixed)
+            self.regrets[i] += regret
+            self.variances[i] += regret * regret
+            largest = max(largest, regret * regret)
+        if self.learns_scale:
+            self.largest_square = largest
 
     def trace(self) -> float:
         return self.largest_square
