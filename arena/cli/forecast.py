@@ -47,7 +47,7 @@ def command(
 
     Last rows with a blank target are forecast. For example: arena forecast load.csv --target load
     """
-    from arena.analysis.text import as_file_name
+    from arena.analysis.text import as_file_name, counted
     from arena.forecasting.files import folder_of
     from arena.forecasting.tables import print_forecast
 
@@ -63,6 +63,8 @@ def command(
         print_forecast(result, output.console())
     output.answer().flush()
     output.say("wrote " + ", ".join(map(str, result.save(out))))
+    if result.warnings and not as_json:  # the tables may have pushed them off the screen
+        output.say(f"see the {counted(len(result.warnings), 'warning')} above the tables")
 
 
 def _names_in(given: Columns, file: Path, header: bool | None) -> Columns:

@@ -1,5 +1,6 @@
 """What in a table its owner should look at. None of it changes a forecast."""
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -36,13 +37,14 @@ def _strangers(table: Forecasts) -> Iterator[str]:
             yield f"column {name!r} is blank, so it gets no weight"
     errors = {name: np.median(np.abs(said - came)) for name, (said, came) in judged.items()}
     least = min(filter(None, errors.values()), default=0.0)
-    remedy = "It counts as an expert until you name it in --ignore (ignore= in Python)"
+    faults = {}
     for name, (said, came) in judged.items():
         if (said == came).all() and len(np.unique(came)) >= _FEWEST_ROWS:
-            yield f"column {name!r} equals the target in every row. {remedy}"
+            faults[name] = "equals the target in every row"
         elif errors[name] > 3 * least and errors[name] > max(2 * came.std(), np.median(np.abs(came)) / 2):
             typical, target = (number(float(np.median(values))) for values in (said, came))
-            yield (
-                f"column {name!r} looks like no forecast: its median is {typical}, "
-                f"and the target's is {target}. {remedy}"
-            )
+            faults[name] = f"looks like no forecast: its median is {typical}, and the target's is {target}"
+    yield from (f"column {name!r} {fault}" for name, fault in faults.items())
+    if faults:
+        options = " ".join(f"--ignore {shlex.quote(name)}" for name in faults)
+        yield f"such a column counts as an expert, and can spoil the forecast, until you add {options} (in Python, ignore=)"

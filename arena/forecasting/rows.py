@@ -9,7 +9,7 @@ from arena.readers.cells import kind, plain
 from arena.readers.dates import readings
 from arena.readers.forecasts import Forecasts
 
-_NUMBERED_DATE = re.compile(r"\b(date|datetime|timestamp|year|ds)\b")
+_NUMBERED_DATE = re.compile(r"\b(date|datetime|datum|fecha|timestamp|time|year|day|ds)\b")
 
 
 def labels_of(table: Forecasts) -> tuple[str, list[str]]:
@@ -28,10 +28,13 @@ def labels_of(table: Forecasts) -> tuple[str, list[str]]:
 
 def in_time(table: Forecasts, heading: str, labels: list[str]) -> tuple[np.ndarray, str | None]:
     """The rows from the oldest to the newest, and a note if that is not the order of the file."""
-    rows, candidates = np.arange(len(labels)), readings(labels)
-    if not candidates and _NUMBERED_DATE.search(plain(heading)):
-        is_number = all(re.fullmatch(r"(\d+(\.\d+)?)?", label) for label in labels)
-        candidates = [np.array([label or "nan" for label in labels], float)] if is_number else []
+    rows, candidates = np.arange(len(labels)), readings(labels) or _as_numbers(heading, labels)
+    sample = max(labels, key=len)
+    if not candidates and len(rows) > 1 and (kind(sample) == "date" or plain(heading) == "date"):
+        return (
+            rows,
+            f"column {heading!r} has no full dates all written alike, so the first row is taken as the oldest",
+        )
     steps = [np.diff(times[~np.isnan(times)]) for times in candidates]
     if not candidates or any((step >= 0).all() for step in steps):
         return rows, None
@@ -50,3 +53,12 @@ def in_time(table: Forecasts, heading: str, labels: list[str]) -> tuple[np.ndarr
             f"{fault}, and it is not clear which number is the day; sort the rows, or write dates as 2024-01-31"
         )
     return order, f"{fault}, so the rows are taken in the order of their dates"
+
+
+def _as_numbers(heading: str, labels: list[str]) -> list[np.ndarray]:
+    """Years, or day numbers such as a spreadsheet's. Other small numbers, such as 1430 for a time, start again."""
+    digits = 4 if "year" in plain(heading) else 5
+    pattern = re.compile(rf"([1-9]\d{{{digits - 1},}}([.,]\d+)?)?")
+    if not (_NUMBERED_DATE.search(plain(heading)) and all(map(pattern.fullmatch, labels))):
+        return []
+    return [np.array([label.replace(",", ".") or "nan" for label in labels], float)]

@@ -71,9 +71,9 @@ def combine(
     forecasts = {name: mixed(advice, rows) for name, rows in weights.items()}
     candidates = np.column_stack(list(forecasts.values()))
     trust = _weights(_JUDGE, {}, candidates, outcomes, game)
-    overall = np.sum(
-        [share[:, None] * rows for share, rows in zip(trust.T, weights.values(), strict=True)], 0
-    )
+    overall = np.zeros(advice.shape)
+    for share, rows in zip(trust.T, weights.values(), strict=True):
+        overall += share[:, None] * rows
     return {RECOMMENDED: mixed(candidates, trust), **forecasts}, overall
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from arena.analysis.tables import Table
-from arena.analysis.text import Share, counted, in_step, shortened, visible
+from arena.analysis.text import Share, as_heading, counted, in_step, shortened, visible
 from arena.forecasting.rules import MEAN, RECOMMENDED
 from arena.forecasting.scores import BEST_EXPERT, BEST_MIX
 
@@ -39,7 +39,7 @@ def print_forecast(result: "Forecast", console: "Console") -> None:
 def _measures(result: "Forecast") -> dict[str, str]:
     """The keys of the errors with their headings. The one that the rules minimise comes first."""
     first = {"square": "rmse", "absolute": "mae"}.get(result._loss, "loss")
-    own = f"Pinball {result._quantile:g}" if result._loss == "pinball" else "Log loss"
+    own = f"pinball {result._quantile:g}" if result._loss == "pinball" else "log loss"
     return {first: _HEADINGS.get(first, own)} | _HEADINGS
 
 
@@ -69,7 +69,7 @@ def _errors(result: "Forecast") -> Table:
     is_blank = np.isnan(result._table.advice[~np.isnan(result._yardsticks[BEST_MIX])]).any()
     caption += ", with the plain mean in place of a blank." if is_blank else "."
     title = f"Errors on {counted(int(errors[MEAN]['rows']), 'row')}, each forecast from the rows before it"
-    return Table("errors", title, caption, ["Forecast", *measures.values(), "Gain"], rows)
+    return Table("errors", title, caption, ["Forecast", *map(as_heading, measures.values()), "Gain"], rows)
 
 
 def _experts(result: "Forecast") -> Table:
@@ -93,7 +93,7 @@ def _experts(result: "Forecast") -> Table:
     if others := [name for name in result._table.index if name != result._heading]:
         notes.append(f"Not taken as experts: {shortened(', '.join(others), 200)}.")
     title = f"{counted(len(names), 'expert')} for {result._table.target}"
-    headings = ["Expert", "Rows", *measures.values(), "Weight now", "In best mix"]
+    headings = ["Expert", "Rows", *map(as_heading, measures.values()), "Weight now", "In best mix"]
     return Table("experts", title, " ".join(notes), headings, rows)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -14,7 +15,7 @@ _CLOCK = re.compile(
 _IGNORED = re.compile(r"(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|[qwm]")
 # For a year with a month, week or quarter, %j takes any count, which is enough to order them.
 _FORMATS = (
-    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%Y%m%d"),
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
     *(
         "%d %b %Y",
         "%d %b %y",
@@ -41,6 +42,8 @@ def readings(labels: Sequence[str]) -> list[np.ndarray]:
     days, seconds = zip(*map(_day_and_seconds, labels), strict=True)
     distinct, found = set(filter(None, days)), []
     for pattern in _FORMATS if distinct else ():
+        if pattern == "%b %y" and any(a != b and a[:3] == b[:3] for a, b in itertools.pairwise(days)):
+            continue  # "Jan 24" beside "Jan 25" is a day with no year
         with contextlib.suppress(ValueError):
             numbers = {day: datetime.datetime.strptime(day, pattern).toordinal() for day in distinct}
             found.append(86_400 * np.array([numbers.get(day, np.nan) for day in days]) + seconds)
@@ -54,5 +57,6 @@ def _day_and_seconds(label: str) -> tuple[str, float]:
         hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half in "Pp")
         zone = int(zone_hours) + int(zone_minutes) / (-60 if zone_hours.startswith("-") else 60)
         seconds, label = 3600 * (hours - zone) + 60 * int(minute) + float(second), label[: clock.start()]
+    label = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", label)
     parts = [part for part in re.findall(r"\d+|[^\W\d]+", label) if not _IGNORED.fullmatch(part)]
     return " ".join(part if part.isdigit() else part[:3] for part in parts), seconds

@@ -59,7 +59,7 @@ def read_forecasts(
     (['a', 'b'], [[4.0, nan], [6.0, 7.0]], [5.0, nan])
     """
     named = [target, *as_list(experts), *as_list(ignore), *as_list(index)]
-    table = without_totals(open_table(source, header, named))
+    table = without_totals(open_table(source, header, named, pending=target))
     if isinstance(target, str) and not table.matches(target):
         with contextlib.suppress(OSError):  # a long column name is no legal file name
             if Path(folder, target).is_file():

@@ -15,17 +15,24 @@ from arena.readers.table import Table
 _SAMPLE_CELLS = 20_000
 _SAMPLE_ROWS = 200
 _MAX_TITLE_ROWS = 50
+_UNIT = r"[^\d#]\D{0,11}[23]?(/\D{1,4})?[)\]]?"
 
 
-def lay_out(records: Records, header: bool | None, names: frozenset[str], prose: bool) -> Table:
-    """Cut the table out. `names` are expected in a header; with `prose` the last cell may hold separators."""
+def lay_out(
+    records: Records, header: bool | None, names: frozenset[str], prose: bool, pending: str | None
+) -> Table:
+    """Cut the table out. `names` are expected in a header; with `prose` the last cell may hold separators.
+
+    If the last column is the one named `pending`, the last rows may stop short of it.
+    """
     filled = np.flatnonzero(records.extents)
     sample = min(max(_SAMPLE_CELLS // int(records.extents.max()), 12), _SAMPLE_ROWS)
     head = _Head(records, filled[:sample], names)
     top = head.first_below_title()
     if header is None:
         header = head.is_header(top) or head.is_numbered_header(top)
-    body = filled[top + header :]
+    header_rows = header + (header and not prose and head.is_units(top + 1))
+    body = filled[top + header_rows :]
     if not len(body):
         raise InputError(f"{records.name}: has a header and no rows")
     while len(body) > 1 and head.is_lone_phrase(records.row(body[-1])):
@@ -44,6 +51,8 @@ def lay_out(records: Records, header: bool | None, names: frozenset[str], prose:
     # Without a header, many long rows are a third column rather than separators inside texts.
     mendable = prose and width == 2 and (header or surplus.mean() < 0.5)
     ragged = (records.fields[body] < width) | (surplus & (not mendable))
+    if len(titles) == width and plain(titles[-1]) == pending:
+        ragged &= ~np.logical_and.accumulate(records.fields[body[::-1]] == width - 1)[::-1]
     if ragged.any():
         row = body[ragged.argmax()]
         raise InputError(
@@ -58,7 +67,7 @@ def lay_out(records: Records, header: bool | None, names: frozenset[str], prose:
         for row in np.flatnonzero(surplus):
             texts[row] = records.separator.join(records.row(body[row])[1:])
         columns[1] = pa.chunked_array([texts])
-    first = filled[top] + 1 if header else (body[0] if top else 0)
+    first = filled[top + header_rows - 1] + 1 if header else (body[0] if top else 0)
     return Table(
         records.name,
         titles + [""] * (width - len(titles)),
@@ -120,9 +129,23 @@ class _Head:
 
     def is_lone_phrase(self, row: list[str]) -> bool:
         """Whether a row at the foot is a note, such as "Source: RTE". Labelled text loses no row to this."""
+        if row == ["```"]:  # the end of a block of Markdown
+            return True
         if len(row) > 1 or len(self.usual) == 1 or kind(row[0]) != "word" or "word" in self.usual[1:]:
             return False
         return self.usual[0] == "date" or " " in row[0] or bool(re.match(TOTAL, row[0]))
+
+    def is_units(self, i: int) -> bool:
+        """Whether a row under the header has only such cells as "MW", "[%]" or "-" above the numbers."""
+        if i >= len(self.rows) - 1:
+            return False
+        cells = [pair for pair in zip(self.rows[i], self.kinds[i], self.usual, strict=False) if pair[0]]
+        units = [cell for cell, its_kind, usual in cells if (its_kind, usual) == ("word", "number")]
+        has_label = any(
+            its_kind in ("number", "date") or (usual == "word" and cell[0] not in "-[(")
+            for cell, its_kind, usual in cells
+        )
+        return len(units) > 1 and not has_label and all(re.fullmatch(_UNIT, unit) for unit in units)
 
     def is_header(self, i: int) -> bool:
         row = self.rows[i]

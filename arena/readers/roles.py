@@ -164,6 +164,8 @@ def _counts_rows(name: str, values: np.ndarray, others: list[np.ndarray]) -> boo
         return True
     if whole and values.max() > 1 and (name in _CALENDAR_NAMES or words[-1:] == ["id"]):
         return True
+    if name == "time" and values.min() > 10_000:  # a spreadsheet's day numbers, with the hours as a fraction
+        return True
     if (_CALENDAR_NAMES | _COUNTER_NAMES).intersection(words) and (steps > 0).all():
         # Beside other words, as in "day ahead", the name alone proves little.
         even = len(steps) > 1 and bool(np.allclose(steps, steps[0]))

@@ -33,7 +33,11 @@ def read_table(source: Source, *, header: bool | None = None) -> Table:
 
 
 def open_table(
-    source: Source, header: bool | None, named: Iterable[object] = (), prose: bool = False
+    source: Source,
+    header: bool | None,
+    named: Iterable[object] = (),
+    prose: bool = False,
+    pending: object = None,
 ) -> Table:
     """`read_table`, helped to find the header by the columns that the caller has `named`."""
     if header is not None and not isinstance(header, bool):
@@ -52,7 +56,8 @@ def open_table(
         data = _to_utf8(name, data)
         records = delimited.split(name, data)
     del data  # the file's bytes, its records and its columns need not be in memory all at once
-    return lay_out(records, header, frozenset(plain(n) for n in named if isinstance(n, str)), prose)
+    names = frozenset(plain(column) for column in named if isinstance(column, str))
+    return lay_out(records, header, names, prose, plain(pending) if isinstance(pending, str) else None)
 
 
 def read_text(name: str) -> str:

@@ -159,6 +159,8 @@ class Table:
             mark = "."
         given = text.is_valid().to_numpy()
         hint = "" if any(self.headings) else " (if the first row names the columns, set header = true)"
+        if any(self.headings) and (given & matching(r"^(\W+|tb[acd]|x|missing)$")).any():
+            hint = "; for a missing value, leave the cell empty"
         self._refuse(column, given & ~matching(cells.number_pattern(mark)), "is not a number" + hint)
         percent = matching("%")
         if percent.any():

@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import math
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -29,6 +30,14 @@ MOST_BYTES, MOST_MATCHES, MOST_COMBINATIONS = 2**24, 5_000_000, 100_000
 _KEYS = ("rounds", "seeds", "log", "timeout", "sweep", "game", "players", "opponents")
 _RESERVED = ("plugin", "label", "sweep", "params")
 _LONGEST_SETTING = 40
+_SLIPS = {
+    r"=\s*\[?[“”„‘’]": "use straight quotes",
+    r"^[^\"'#]*[\xa0\u202f\u3000]": "replace the no-break or wide space with an ordinary one",
+    r'"[^"]*\\': "write a path with / or between single quotes",
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"=\s*-?\d+,\d": "a number has no comma: write 0.5 or 10_000",
+    r"=\s*(?!true|false|inf|nan)[A-Za-z]": "put text between quotes",
+}
 
 
 @attrs.frozen(kw_only=True)
@@ -61,9 +70,18 @@ def read_scenario(source: str | os.PathLike[str] | Mapping[str, Any]) -> Scenari
         text = _text_of(path)
         return parse(tomllib.loads(text), Outline(str(source), text), path.absolute().parent, path.stem)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{source}: is not valid TOML: {error}") from None
+        raise InputError(f"{source}: is not valid TOML: {error}{_likely_cause(text, str(error))}") from None
     except RecursionError:
         raise InputError("the scenario's lists or tables are nested too deeply") from None
+
+
+def _likely_cause(text: str, error: str) -> str:
+    """The line at fault, and the slip in it if it is a usual one. tomllib says only "Invalid value"."""
+    if not (number := re.search(r"at line (\d+)", error)) and "end of document" not in error:
+        return ""
+    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+    advice = next((f"; {advice}" for slip, advice in _SLIPS.items() if re.search(slip, line)), "")
+    return f": {line.strip()[:80]!r}{advice}"
 
 
 def _find(name: str) -> Path:

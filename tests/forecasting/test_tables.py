@@ -78,6 +78,7 @@ def test_rows_are_taken_by_date_and_returned_in_their_places(frame, clean, spell
     "labels",
     [
         {"year": range(2019, 2025)},
+        {"time": [45_290.5 + day for day in range(6)]},
         {"period": ["2023 Q3", "2023 Q4", "2024 Q1", "2024 Q2", "2024 Q3", "2024 Q4"]},
         {"month": ["Oct 2023", "Nov 2023", "Dec 2023", "Jan 2024", "Feb 2024", "Mar 2024"]},
         {"date": ["2024-01-01"] * 3 + ["2024-01-02"] * 3, "hour": [9, 10, 24] * 2},
@@ -99,6 +100,12 @@ def test_labels_that_are_no_dates_leave_the_order_alone(clean):
         result = arena.forecast(labels | NUMBERS, target="load")
         assert_array_equal(result.values, clean)
         assert result.experts == ["low", "high"]
+
+
+def test_days_with_no_year_are_not_sorted_as_months(clean):
+    result = arena.forecast({"day": [f"{day:%b %d}" for day in DAYS]} | NUMBERS, target="load")
+    assert_array_equal(result.values, clean)
+    assert "the first row is taken as the oldest" in result.warnings[0]
 
 
 def test_blank_targets_and_blank_rows_teach_nothing(frame, clean):
@@ -178,6 +185,7 @@ def test_json_and_an_out_that_names_the_input(command, frame, tmp_path):
         assert (refused.exit_code, refused.stdout) == (2, "")
 
 
+@pytest.mark.slow
 def test_names_stay_text(noisy, tmp_path):
     names = ["=SUM(A1)", "$a_{$", "_hidden", "[red]<b>é", "\x1b[2J"]
     table = noisy(experts=5)

@@ -144,3 +144,18 @@ def test_an_empty_file_is_refused_with_no_word_of_its_encoding(tmp_path, caplog)
     with pytest.raises(arena.errors.InputError, match="the end of the file"):
         arena.readers.read_nfg(tmp_path / "m.nfg")
     assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "warning"),
+    [
+        (",a,b\nnone,1,2\nsome,3,4\nTotal,0,9\n", [[1, 2], [3, 4], [0, 9]], "so it is an action"),
+        (",a,b\nTotal,1,2\nsome,3,4\n", [[1, 2], [3, 4]], ""),
+        (",a,b\nup,1,2\ndown,3,4\nTotal,4,6\n", [[1, 2], [3, 4]], "row 'Total' sums up"),
+        (",a,b,Sum\nup,1,2,3\ndown,3,4,7\nMean,2,3,\n", [[1, 2], [3, 4]], "column 'Sum' sums up"),
+    ],
+)
+def test_a_total_is_left_out_only_if_it_is_one(tmp_path, caplog, text, values, warning):
+    (tmp_path / "game.csv").write_text(text)
+    assert read_matrix(tmp_path / "game.csv").values.tolist() == values
+    assert warning in caplog.text

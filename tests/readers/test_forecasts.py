@@ -67,3 +67,17 @@ def test_a_blank_target_keeps_its_line(save):
 def test_files_that_may_not_match_are_refused(save, experts, target, message):
     with pytest.raises(InputError, match=message):
         read_forecasts(save(experts), target=save(target, "y.csv"))
+
+
+def test_only_the_last_rows_may_stop_short_of_the_target(save):
+    table = read_forecasts(save("a,b,y\n1,2,3\n4,5,6\n7,8\n9,10\n"), target="y")
+    assert_array_equal(table.outcomes, [3, 6, nan, nan])
+    for text in ("a,b,y\n1,2,3\n4,5\n7,8,9\n", "y,a,b\n1,2,3\n4,5\n"):
+        with pytest.raises(InputError, match="line 3: has 2 cell"):
+            read_forecasts(save(text), target="y")
+
+
+@pytest.mark.parametrize("row", ["2024-01-01,-,-", ",#REF!,#REF!", ",1 MW,2 MW"])
+def test_a_marred_first_row_is_not_taken_for_units(save, row):
+    with pytest.raises(InputError, match="line 2"):
+        read_forecasts(save(f"date,y,a\n{row}\n2024-01-02,1,2\n2024-01-03,3,4\n"), target="y")

@@ -43,6 +43,8 @@ SAME = {
     "padded title": "Losses,\n,\n" + CLEAN,
     "comment": "# made by hand, twice, badly\n" + CLEAN,
     "metadata": "Version,2\n\n" + after("who", "x", "y", "z"),
+    "units": CLEAN.replace("b\n", "b\n[m3/s],-\n"),
+    "Markdown": f"```csv\n{CLEAN}```\n",
     "footnote": CLEAN + "\nSource: our lab\n",
     "totals": after("round", 1, 2, 3) + "Total,1.75,1.75\n",
     "means": after("round", 1, 2, 3) + "Mean,0.58,0.58\n",
@@ -196,3 +198,31 @@ def test_a_missing_file_or_a_folder(tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path):
         with pytest.raises(InputError, match="cannot be read"):
             read_losses(path)
+
+
+def test_an_array_keeps_a_column_that_counts_and_a_file_says_what_it_did(save, caplog):
+    array = np.column_stack([np.arange(1, 13), np.full(12, 0.5)])
+    for source in (array, array.tolist(), pd.DataFrame(array)):
+        assert_array_equal(read_losses(source).values, array)
+    assert not caplog.text
+    for other, width, fate in ((0.5, 1, "left out"), (11.5, 2, "read")):
+        assert read_losses(save("".join(f"{t},{other}\n" for t in range(1, 13)))).values.shape == (12, width)
+        assert f"may number the rows, and is {fate}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("#DIV/0!", "row 4, column 'b': '#DIV/0!' is not"), ("=1+1", "row 4: a formula has no stored value")],
+)
+def test_a_failed_cell_of_a_workbook_is_no_blank(tmp_path, cell, message):
+    book = openpyxl.Workbook()
+    book.active.append(["a cover"])
+    sheet = book.create_sheet("losses")
+    for row in ([], [None, "a", "b"], [None, 1, "#N/A"], [None, 0, cell]):
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match=message):
+        read_losses(tmp_path / "book.xlsx")
+    sheet["C4"] = 2
+    book.save(tmp_path / "book.xlsx")
+    assert_array_equal(read_losses(tmp_path / "book.xlsx").values, [[1, np.nan], [0, 2]])

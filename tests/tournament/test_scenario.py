@@ -106,3 +106,20 @@ def test_a_file_saved_on_windows_reads_alike(tmp_path):
 @pytest.mark.parametrize("name", registry.scenarios)
 def test_every_shipped_scenario_reads(name):
     assert read_scenario(name).match_count > 0
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("log = “curve”", "straight quotes"),
+        ("log = curve\n", "between quotes"),
+        ("rounds =\xa010\n", "no-break"),
+        ("rounds = 10,000\n", "no comma"),
+        ("shuffle = True\n", "lower case"),
+        ('path = "C:\\Users\\load.csv"\n', "single quotes"),
+    ],
+)
+def test_a_slip_in_toml_is_named(tmp_path, line, advice):
+    (tmp_path / "slip.toml").write_text(f"seeds = 2\n{line}", encoding="utf-8")
+    with pytest.raises(arena.InputError, match=f"line 2.*{advice}"):
+        arena.run(tmp_path / "slip.toml", out=tmp_path / "run")
