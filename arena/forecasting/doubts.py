@@ -27,7 +27,7 @@ def doubts_about(table: Forecasts, order: np.ndarray) -> Iterator[str]:
 
 
 def _strangers(table: Forecasts) -> Iterator[str]:
-    """Columns that look like no forecast of the target. Medians keep one mistyped number from counting."""
+    """Columns that look like no forecast of the target. Quantiles keep one mistyped number from counting."""
     judged = {}
     for name, column in zip(table.names, table.advice.T, strict=True):
         both = ~np.isnan(column - table.outcomes)
@@ -35,16 +35,28 @@ def _strangers(table: Forecasts) -> Iterator[str]:
             judged[name] = column[both], table.outcomes[both]
         elif np.isnan(column).all():
             yield f"column {name!r} is blank, so it gets no weight"
-    errors = {name: np.median(np.abs(said - came)) for name, (said, came) in judged.items()}
+    errors = {name: _size(said - came) for name, (said, came) in judged.items()}
     least = min(filter(None, errors.values()), default=0.0)
     faults = {}
     for name, (said, came) in judged.items():
         if (said == came).all() and len(np.unique(came)) >= _FEWEST_ROWS:
             faults[name] = "equals the target in every row"
-        elif errors[name] > 3 * least and errors[name] > max(2 * came.std(), np.median(np.abs(came)) / 2):
+        elif errors[name] > 3 * least and _is_elsewhere(said, came):
             typical, target = (number(float(np.median(values))) for values in (said, came))
             faults[name] = f"looks like no forecast: its median is {typical}, and the target's is {target}"
     yield from (f"column {name!r} {fault}" for name, fault in faults.items())
     if faults:
         options = " ".join(f"--ignore {shlex.quote(name)}" for name in faults)
-        yield f"such a column counts as an expert, and can spoil the forecast, until you add {options} (in Python, ignore=)"
+        yield f"such a column still counts as an expert; to leave it out, add {options} (in Python, ignore=)"
+
+
+def _is_elsewhere(said: np.ndarray, came: np.ndarray) -> bool:
+    """Whether a column lies around another level than the target, or is of another size."""
+    gap = abs(np.median(said) - np.median(came))
+    smaller, larger = sorted([_size(said), _size(came)])
+    return bool(gap > max(2 * came.std(), _size(came) / 2) or larger > 10 * smaller)
+
+
+def _size(values: np.ndarray) -> float:
+    """Above the median, which is 0 for such a target as solar power."""
+    return float(np.quantile(np.abs(values), 0.75))

@@ -94,6 +94,8 @@ def _numbers_or_text(values: Any) -> pa.ChunkedArray:
     import pyarrow.compute as pc
 
     try:
+        if str(getattr(values, "dtype", "")).startswith("period"):  # which Arrow holds as bare counts
+            values = values.astype(str)
         column = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
         column = pa.chunked_array([column]) if isinstance(column, pa.Array) else column
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):

@@ -78,6 +78,7 @@ def test_rows_are_taken_by_date_and_returned_in_their_places(frame, clean, spell
     "labels",
     [
         {"year": range(2019, 2025)},
+        {"when": pd.period_range("2023-10", periods=6, freq="M")},
         {"time": [45_290.5 + day for day in range(6)]},
         {"period": ["2023 Q3", "2023 Q4", "2024 Q1", "2024 Q2", "2024 Q3", "2024 Q4"]},
         {"month": ["Oct 2023", "Nov 2023", "Dec 2023", "Jan 2024", "Feb 2024", "Mar 2024"]},
@@ -133,6 +134,16 @@ def test_a_column_that_is_no_forecast_is_named(frame, clean):
     ):
         assert words in warnings
     assert_array_equal(arena.forecast(frame, target="load", ignore=["Holiday", "copy"]).values, clean)
+
+
+def test_a_poor_forecast_is_still_a_forecast():
+    rng = np.random.default_rng(0)
+    sun = 5000 * np.sin(np.arange(240) * np.pi / 12).clip(0)
+    solar = {"y": sun, "a": 1.05 * sun, "poor": 0.5 * sun, "temperature": rng.normal(12, 3, 240)}
+    assert [text.split()[1] for text in arena.forecast(solar, target="y").warnings[:-1]] == ["'temperature'"]
+    y = rng.normal(size=100)
+    returns = {"y": y, "a": y + rng.normal(0, 0.1, 100), "noisy": y + rng.normal(0, 4, 100)}
+    assert arena.forecast(returns, target="y").warnings == []
 
 
 @pytest.mark.parametrize(
