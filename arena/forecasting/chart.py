@@ -1,5 +1,6 @@
 """The plot of a forecast."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -90,7 +91,7 @@ def _draw_excess(ax: Axes, result: "Forecast") -> None:
     for name, total in totals.items():
         style = _LINES.get(name) or {"color": next(colours), "lw": 1}
         entries.append(
-            (ax.plot((total - best) / unit, marker="o" if len(rows) < 10 else None, **style)[0], name)
+            (ax.plot((total - best) / unit, marker="o" if len(rows) == 1 else None, **style)[0], name)
         )
     entries.append((ax.axhline(0, color=GREY, lw=1.2, zorder=1), BEST_MIX))
     # A line that is far behind may leave the panel, so that the others can be told apart.
@@ -107,8 +108,7 @@ def _draw_excess(ax: Axes, result: "Forecast") -> None:
 def _finish(ax: Axes, result: "Forecast", rows: np.ndarray, entries: list) -> None:
     """Rows stand evenly along the axis, under their labels as the user wrote them."""
     longest = max(len(result.labels[row]) for row in rows)
-    ticks = np.unique(np.linspace(0, len(rows) - 1, 6 if longest <= 12 else 4).round().astype(int))
-    texts = ax.set_xticks(ticks, [plain(result.labels[rows[tick]], 25) for tick in ticks])
-    texts[0].label1.set_horizontalalignment("left")
-    texts[-1].label1.set_horizontalalignment("right")
+    step = max(1, math.ceil((len(rows) - 1) / (6 if longest <= 12 else 3)))
+    ticks = range(len(rows) - 1, -1, -step)
+    ax.set_xticks(ticks, [plain(result.labels[rows[tick]], 25) for tick in ticks])
     add_legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1.02))
