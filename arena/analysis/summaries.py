@@ -37,6 +37,8 @@ def share(fraction: float | None) -> Share | None:
 def headline_metrics(study: Study) -> list[str]:
     """The metrics that say how well a player did, the most telling first."""
     left_out = {"test_loss", "mistakes"} if "error_rate" in study.metrics else {"test_loss"}  # said already
+    if all(result.metrics.get("query_rate", 1) == 1 for result in study.finished):
+        left_out.add("queries")
     return [
         name
         for start in _FIRST_METRICS

@@ -90,7 +90,7 @@ class ComparingReferee(SeatedReferee):
         )
         self.archive = Archive(rounds * self.compares, width, is_sparse)
         self.hindsight: Any = solve and Hindsight(self.archive, solve)
-        self.reviewers: list[Hindsight] = [self.hindsight] if solve else []  # all that read the archive
+        self.reviewers: list[Any] = [self.hindsight] if solve else []  # all that read the archive
 
     @property
     def capacity(self) -> int:  # type: ignore[override]

@@ -1,9 +1,9 @@
-"""Texts with a label each, as a problem of two classes."""
+"""Texts with a label each, as a problem of two classes or more."""
 
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import attrs
 import numpy as np
@@ -20,12 +20,17 @@ YES = ("1", "yes", "y", "positive", "pos")
 
 @attrs.frozen(eq=False)
 class LabelledText:
-    """`labels` is +1 for the positive class and -1 for every other. `classes` names the two, -1 first."""
+    """`labels` is +1 for the positive class and -1 for every other. `classes` names the two, -1 first.
+
+    `written` has each label as the data spelt it, and `place(row)` says where a row stands in its file.
+    """
 
     texts: list[str]
     labels: np.ndarray
-    classes: tuple[str, str] = ("-1", "1")
-    heading: str = ""  # of the column of texts
+    classes: tuple[str, ...]
+    heading: str  # of the column of texts
+    written: np.ndarray
+    place: Callable[[int], str]
 
 
 def read_labelled_text(
@@ -35,8 +40,11 @@ def read_labelled_text(
     label_column: Column | None = None,
     positive: str | float | bool | None = None,
     header: bool | None = None,
+    binary: bool = True,
 ) -> LabelledText:
     """Read texts and labels. Of two classes, `positive` defaults to 1, true or yes, or else the rarer.
+
+    Unless `binary`, there may be any number of classes; if not two, `labels` and `classes` are then empty.
 
     >>> data = read_labelled_text({"kind": ["ham", "Spam", "ham"], "sms": ["see you", "win now", "ok"]})
     >>> data.texts, data.labels.tolist()
@@ -54,6 +62,9 @@ def read_labelled_text(
     if wanted is None and len(counts) == 2:
         # The name breaks a tie, so that the order of the rows does not.
         wanted = max(counts, key=lambda name: (name in YES, -counts[name], name))
+    details = (table.headings[text], np.array(written, object), table.place)
+    if wanted is None and not binary:
+        return LabelledText(table.texts(text), np.zeros(0), (), *details)
     if wanted is None or wanted not in counts:
         listed = ", ".join(
             f"{written[row][:30]!r} ({count:,}, first on {table.unit} {table.lines[row]})"
@@ -65,7 +76,7 @@ def read_labelled_text(
     yes, *others = (written[labels.index(name)] for name in (wanted, *list(counts.keys() - {wanted})[:2]))
     signs = np.array([1.0 if name == wanted else -1.0 for name in labels])
     return LabelledText(
-        table.texts(text), signs, (others[0] if len(others) == 1 else f"not {yes}", yes), table.headings[text]
+        table.texts(text), signs, (others[0] if len(others) == 1 else f"not {yes}", yes), *details
     )
 
 

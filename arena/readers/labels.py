@@ -72,7 +72,7 @@ class Labels:
             return
         first, second = (self.names[number] for number in usual)
         fault = f"all but {len(strays)} of the labels are {first!r} or {second!r}"
-        for row in strays:
+        for row in strays.tolist():
             name = self.names[numbers[row]]
             if _resembles(name, first) or _resembles(name, second):
                 raise InputError(
@@ -80,7 +80,7 @@ class Labels:
                 )
         logging.getLogger("arena").warning(
             "%s: the label %r makes a class of its own, though %s; for two classes, correct it or set `positive`",
-            place(strays[0]),
+            place(int(strays[0])),
             self.names[numbers[strays[0]]],
             fault,
         )
@@ -99,7 +99,7 @@ class Labels:
             [numbers.get(class_of(cell), 0.0 if self.is_open else np.nan) for cell in distinct.tolist()]
         )
         for row, *column in np.argwhere(np.isnan(codes[inverse]))[:1] if np.isnan(codes).any() else ():
-            label = spell(cells[row, *column].item())
+            label = spell(cells.item(row, *column))
             raise InputError(
                 f"{place(row)}: the label {label!r} is neither {self.names[0]!r} nor {self.names[1]!r}"
             )

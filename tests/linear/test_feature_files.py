@@ -193,3 +193,47 @@ def test_a_mistyped_label_is_refused_with_its_line(tmp_path):
 def test_any_other_stray_label_is_a_class_and_the_user_is_told(tmp_path, caplog, labels):
     assert arena.play("perceptron", _pets(tmp_path, *labels), compile=False).game.classes == 3
     assert f"line 22: the label '{labels[0]}' makes a class of its own" in caplog.text
+
+
+TOPICS = {
+    "label": ["sport", "Food", "law", "food"] * 3,
+    "text": ["a goal", "a stew", "a writ", "hot stew"] * 3,
+}
+
+
+def test_texts_of_several_topics_are_learnt_saved_and_labelled(tmp_path):
+    test = {"label": ["LAW", "law"], "text": ["the writ", "the goal"]}
+    match = play("text", data=TOPICS, test=test, features="tfidf")
+    assert (match.game.classes, match.metrics["test_accuracy"]) == (3, 0.5)
+    match.save(tmp_path / "topics")
+    assert arena.load(tmp_path / "topics").predict(["cold stew", "goal", "writ"]) == ["Food", "sport", "law"]
+
+
+def test_held_out_texts_keep_the_trainings_positive_class():
+    mail = {"label": ["spam", "ham", "ham"] * 2, "text": ["win it", "see you", "see me"] * 2}
+    test = {"label": ["spam", "spam", "ham"], "text": ["win big", "win now", "see them"]}
+    assert play("text", data=mail, test=test, features="tfidf").metrics["test_accuracy"] == 1
+    with pytest.raises(arena.InputError, match="row 2: the label 'eggs' is neither"):
+        play("text", data=mail, test={**test, "label": ["spam", "eggs", "ham"]}, features="tfidf")
+
+
+def test_a_mistyped_label_of_a_text_is_refused():
+    mail = {"label": ["spam", "ham"] * 5 + ["spamm"], "text": [f"word {i}" for i in range(11)]}
+    with pytest.raises(arena.InputError, match="'spamm' looks mistyped"):
+        play("text", data=mail, features="tfidf")
+
+
+def test_a_word_is_the_same_however_its_accents_are_encoded():
+    mail = {"label": [0, 1], "text": ["caf\u00e9 noir", "cafe\u0301 noir"]}
+    assert play("text", data=mail, features="tfidf").game.features == 2
+
+
+def test_views_may_spell_a_label_differently():
+    views = [
+        {"a": [1.5, -1, 2], "class": ["cat", "dog", "cat"]},
+        {"b": [3, -2, 0.5], "class": ["Cat", "DOG", "cat"]},
+    ]
+    assert play("views", data=views).log["outcome"].to_pylist() == [-1, 1, -1]
+    views[1]["class"][2] = "dog"
+    with pytest.raises(arena.InputError, match="row 3: the target differs"):
+        play("views", data=views)

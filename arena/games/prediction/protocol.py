@@ -148,7 +148,8 @@ class PredictionGame(ExpertGame):
         shown = "advice" if self.features is None else "features"
         needed = "advice" if player.kind == "actions" else getattr(player, "reads", None)
         if needed not in (None, shown):
-            raise InputError(f"the player reads {needed}, and this opponent shows {shown}")
+            hint = '; give it features = "tfidf"' if getattr(opponent, "features", None) == "experts" else ""
+            raise InputError(f"the player reads {needed}, and this opponent shows {shown}{hint}")
         if self.features is None:
             super().admit(player, opponent)
         else:

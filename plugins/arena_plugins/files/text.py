@@ -1,5 +1,6 @@
 import functools
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +14,7 @@ from arena_plugins.files.items import SparseItems, unit_rows
 
 
 def _words_of(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    return re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _counts(texts: list[str], vocabulary: Mapping[str, int]) -> Any:
@@ -34,20 +35,33 @@ class Corpus:
     """`rarity` is 1 + ln((1 + n)/(1 + n_w)), for a word that is in n_w of the n texts."""
 
     data: Any
+    labels: Any
     vocabulary: dict[str, int]
     counts: Any
     rarity: np.ndarray
 
 
-def _read(source: Any, text_column: Any, label_column: Any, positive: Any, header: bool | None) -> Corpus:
+def _read(
+    source: Any, text_column: Any, label_column: Any, positive: Any, header: bool | None, binary: bool
+) -> Corpus:
     data = arena.readers.read_labelled_text(
-        source, text_column=text_column, label_column=label_column, positive=positive, header=header
+        source,
+        text_column=text_column,
+        label_column=label_column,
+        positive=positive,
+        header=header,
+        binary=binary,
+    )
+    labels = (
+        arena.readers.Labels(list(data.classes), is_open=positive is not None)
+        if data.classes
+        else arena.readers.Labels.of(data.written)
     )
     words = dict.fromkeys(word for text in data.texts for word in _words_of(text))
     vocabulary = {word: number for number, word in enumerate(words)}
     counts = _counts(data.texts, vocabulary)
     spread = np.bincount(counts.indices, minlength=counts.shape[1])
-    return Corpus(data, vocabulary, counts, 1 + np.log((1 + len(data.texts)) / (1 + spread)))
+    return Corpus(data, labels, vocabulary, counts, 1 + np.log((1 + len(data.texts)) / (1 + spread)))
 
 
 @arena.compiled
@@ -85,6 +99,7 @@ class Text(DataOpponent, arena.PredictionOpponent):
     `text_column` and `label_column` are names or 0-based numbers.
 
     A TF-IDF vector has length 1, and a word's count times 1 + ln((1 + n)/(1 + n_w)), if it is in n_w of the n texts.
+    With such features and no `positive`, the labels may be of several classes.
 
     Weakness: a vote of these experts competes only with the best one-word rule.
 
@@ -108,29 +123,35 @@ class Text(DataOpponent, arena.PredictionOpponent):
         texts = {"label": ["spam", "ham", "spam", "ham"], "text": ["win it", "see it", "win big", "big day"]}
         return [{"data": texts, "positive": "spam", "epochs": 50}]
 
-    def read(self, source: Any) -> Corpus:
-        return read_once(_read, source, self.text_column, self.label_column, self.positive, self.header)
+    def read(self, source: Any, positive: Any = None, binary: bool = False) -> Corpus:
+        return read_once(_read, source, self.text_column, self.label_column, positive, self.header, binary)
 
     @functools.cached_property
     def corpus(self) -> Corpus:
-        return self.read(self.source)
+        return self.read(self.source, self.positive, self.features == "experts")
 
     def row_count(self) -> int:
-        return len(self.corpus.data.labels)
+        return len(self.corpus.data.texts)
 
     def implies(self) -> dict[str, Any]:
         if self.features == "tfidf":
-            return {**super().implies(), "features": len(self.corpus.rarity), "sparse": True}
+            shape = {"features": len(self.corpus.rarity), "classes": len(self.corpus.labels.names)}
+            return {**super().implies(), **shape, "sparse": True}
         return {**super().implies(), "actions": 2 * len(self.corpus.vocabulary) + 2}
 
     def refuses(self, game: arena.PredictionGame) -> str | None:
         if game.features != self.implies().get("features"):
             return 'leave the game\'s `features` out; for word vectors, give the opponent features = "tfidf"'
-        if self.test is not None and self.positive is None:
-            return "with `test`, set `positive`, so that both files agree on it"
+        labels, data = self.corpus.labels, self.corpus.data
+        if game.classes != len(labels.names):
+            return f"it has {len(labels.names)} classes; to set one against the rest, give `positive`"
+        labels.check_strays(data.written, data.place)
         if self.test is not None:
-            self.read(self.test)
+            self.outcomes_of(self.read(self.test).data, game)
         return None
+
+    def outcomes_of(self, data: Any, game: arena.PredictionGame) -> np.ndarray:
+        return np.maximum(self.corpus.labels.encode(data.written, data.place), game.labels[0])
 
     def facts(self) -> dict[str, Any]:
         if self.features == "tfidf":
@@ -148,7 +169,7 @@ class Text(DataOpponent, arena.PredictionOpponent):
     def start(self, game: arena.PredictionGame, rng: np.random.Generator) -> None:
         super().start(game, rng)
         self.game, self.items = game, _items(self.corpus.counts, self.corpus.rarity, game)
-        self.outcomes = np.maximum(self.corpus.data.labels, game.labels[0])
+        self.outcomes = self.outcomes_of(self.corpus.data, game)
 
     def context(self) -> arena.Context:
         self.row = self.next_row()
@@ -161,12 +182,12 @@ class Text(DataOpponent, arena.PredictionOpponent):
         if self.test is not None:
             held_out = self.read(self.test).data
             items = _items(_counts(held_out.texts, self.corpus.vocabulary), self.corpus.rarity, self.game)
-            for row, label in enumerate(held_out.labels):
-                yield items.shown(row), max(label, self.game.labels[0])
+            for row, outcome in enumerate(self.outcomes_of(held_out, self.game)):
+                yield items.shown(row), outcome
 
     def encoding(self) -> dict[str, Any]:
         corpus = self.corpus
-        names = {"classes": corpus.data.classes, "heading": corpus.data.heading}
+        names = {"classes": corpus.labels.names, "heading": corpus.data.heading}
         return {"words": list(corpus.vocabulary), "rarity": corpus.rarity, **names}
 
     @classmethod
@@ -181,9 +202,7 @@ class Text(DataOpponent, arena.PredictionOpponent):
         )
         forecasts = [_forecast(model.player, items.shown(row)) for row in range(len(texts))]
         return (
-            [known["classes"][int(value >= 0)] for value in forecasts]
-            if game.loss == "zero-one"
-            else forecasts
+            arena.readers.Labels(known["classes"]).decode(forecasts) if game.loss == "zero-one" else forecasts
         )
 
 

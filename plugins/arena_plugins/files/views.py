@@ -22,6 +22,16 @@ def _read_views(sources: Any, target: Any, names: Any, header: bool | None) -> l
     ]
 
 
+def _mismatches(first: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The rows whose targets differ in more than their spelling."""
+    if first.shape != other.shape:
+        return np.arange(len(first))
+    if "U" in (first.dtype.kind, other.dtype.kind):
+        both = np.stack([first.astype(str), other.astype(str)])
+        first, other = arena.readers.Labels.of(both).encode(both, str)
+    return np.flatnonzero((first != other).any(axis=1))
+
+
 @arena.compiled
 @attrs.define(slots=False, eq=False)
 class Views(ExampleOpponent):
@@ -80,7 +90,7 @@ class Views(ExampleOpponent):
             if len(other.targets) != len(first.targets):
                 counts = f"{len(other.targets):,} rows, and the first view {len(first.targets):,}"
                 raise arena.InputError(f"{other.place(0)}: this view has {counts}")
-            for row in np.flatnonzero((other.targets != first.targets).any(axis=1))[:1]:
+            for row in _mismatches(first.targets, other.targets)[:1]:
                 raise arena.InputError(
                     f"{other.place(row)}: the target differs from that of {first.place(row)}; the rows must match, "
                     "and tables without a target need `labels`"

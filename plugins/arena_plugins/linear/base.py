@@ -28,7 +28,14 @@ class FeatureLearner(arena.PredictionPlayer):
     loss: ClassVar[str] = "zero-one"
 
     def refuses(self, game: arena.PredictionGame) -> str | None:
-        return None if game.loss == self.loss else f"it plays under the {self.loss} loss, not {game.loss}"
+        if game.loss == self.loss:
+            return None
+        advice = (
+            'give the game loss = "square"'
+            if self.loss == "square"
+            else "`vovk-azoury-warmuth` predicts numbers"
+        )
+        return f"it plays under the {self.loss} loss, not {game.loss}; {advice}"
 
     def predict(self, context: arena.Context) -> float:
         return 1.0 if self.score(context) >= 0 else -1.0
