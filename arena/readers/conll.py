@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from arena.errors import InputError
-from arena.readers.lines import Lines, Text, read_lines, words_of
+from arena.readers.lines import Lines, Text, read_lines, unquoted, words_of
 
 CONLLU_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a range of words that are written as one, or an empty node
-_METADATA = re.compile(r"#\s*\w[\w. ]*\s=\s")
+_METADATA = re.compile(r"#\s*\w[\w. ]*(\s=|:)\s")
+_HEADER = re.compile(r"(word|token|form)s?(\s+\w+)*\s+(\w*tag|label|[ux]?pos|chunk|ner)s?\s*", re.IGNORECASE)
 _SAMPLE = 1000
 
 
@@ -89,7 +90,7 @@ def read_conll(source: Text) -> Conll:
     >>> [sentence.rows for sentence in read_conll(["-DOCSTART- O", "# SYM", "5 NUM", "", "Go VERB"]).sentences]
     [[['#', 'SYM'], ['5', 'NUM']], [['Go', 'VERB']]]
     """
-    lines = read_lines(source)
+    lines = unquoted(read_lines(source))
     tokens = (text for text in lines.texts if text.strip() and not text.startswith(("#", "-DOCSTART-")))
     sample = [_fields(text) for text, _ in zip(tokens, range(_SAMPLE), strict=False)]
     if not sample:
@@ -107,6 +108,8 @@ def read_conll(source: Text) -> Conll:
             if rows:
                 file.sentences.append(Sentence(rows, numbers, file))
                 rows, numbers = [], []
+        elif not (rows or file.sentences) and _HEADER.fullmatch(text):
+            continue
         elif _is_word(file, fields, number, len(rows)):
             rows.append(fields)
             numbers.append(number)

@@ -1,6 +1,7 @@
 """Text that is read a line at a time."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +12,7 @@ from arena.errors import InputError
 from arena.readers.sources import read_text
 
 Text: TypeAlias = Path | str | Sequence[str]  # a file, or its lines
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +38,22 @@ def read_lines(source: Text) -> Lines:
     while texts and not texts[-1].strip():
         texts.pop()
     return Lines(name, texts)
+
+
+def unquoted(lines: Lines) -> Lines:
+    """Tab-separated lines, less the quotes that a spreadsheet put round their cells.
+
+    It quotes every cell, or just those that hold a quote or a separator. Any other quotes are the text's own.
+    """
+    quoted = [cell for text in lines.texts if '"' in text for cell in text.split("\t") if '"' in cell]
+    if not (quoted and all(map(_QUOTED.fullmatch, quoted)) and any("\t" in text for text in lines.texts)):
+        return lines
+    rows = [text.split("\t") for text in lines.texts]
+    is_all = len(quoted) == sum(bool(cell.strip()) for row in rows for cell in row)
+    if not is_all and not all(re.search('[",;]', cell[1:-1]) for cell in quoted):
+        return lines
+    bare = ((cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in row) for row in rows)
+    return Lines(lines.name, list(map("\t".join, bare)))
 
 
 def words_of(text: str) -> list[str]:

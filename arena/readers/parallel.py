@@ -5,7 +5,7 @@ import re
 import attrs
 
 from arena.errors import InputError
-from arena.readers.lines import Lines, Text, read_lines, words_of
+from arena.readers.lines import Lines, Text, read_lines, unquoted, words_of
 
 _LINK = re.compile(r"(\d{1,9})([-sp?])(\d{1,9})(?:[-/:]([sp]))?", re.IGNORECASE)
 _HEADING = re.compile(r"[^\W\d]+( [^\W\d]+)*")  # words where links are due
@@ -77,13 +77,12 @@ def read_alignments(source: Text, links: Text | None = None, base: int = 0) -> l
 
 def _pairs(lines: Lines) -> list[tuple[int, Pair, str]]:
     pairs = []
-    for number, text in enumerate(lines.texts):
-        if not text.strip():
+    for number, text in enumerate(unquoted(lines).texts):
+        is_comment = not pairs and text.startswith("#") and "\t" not in text.strip() and "|||" not in text
+        if is_comment or not text.strip():
             continue
         separator = " ||| " if "|||" in text else "\t"
         fields = [field.strip() for field in text.split(separator.strip(" "))]
-        if len(fields) > 2 and all(field[:1] == field[-1:] == '"' for field in fields):
-            fields = [field[1:-1].replace('""', '"') for field in fields]  # as a spreadsheet quotes them
         if len(fields) == 4 and fields[0].isdecimal() and fields[2].isdecimal():  # Tatoeba's ids
             fields = fields[1::2]
         if len(fields) < 2:

@@ -1,11 +1,12 @@
 """Pronouncing dictionaries: CMUdict, and files of a word, a tab and its phones."""
 
+import csv
 import re
 
 import attrs
 
 from arena.errors import InputError
-from arena.readers.lines import Text, read_lines, words_of
+from arena.readers.lines import Lines, Text, read_lines, unquoted, words_of
 
 _COMMENT = re.compile(r"^;;;.*|^#(\s.*)?$|\s#\s.*")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
@@ -28,16 +29,18 @@ def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronu
     >>> [(entry.word, entry.phones) for entry in read_pronunciations([";;; 0.7", "a  AH0", "a(2) EY1 # letter"])]
     [('a', ('AH0',)), ('a', ('EY1',))]
     """
-    lines = read_lines(source)
+    lines = _with_tabs(unquoted(read_lines(source)))
     entries: list[Pronunciation] = []
-    has_tabs = any("\t" in text.strip() for text in lines.texts[:1000])
+    filled = [text for text in map(str.strip, lines.texts[:1000]) if text]
+    has_tabs = 2 * sum("\t" in text for text in filled) > len(filled)
+    is_list = 2 * sum(" " in text for text in filled) < len(filled)
     for number, line in enumerate(lines.texts):
         text = (_COMMENT.sub("", line) if "#" in line or ";" in line else line).replace("\u00a0", " ").strip()
-        if not text or (not entries and _HEADER.fullmatch(text)):
+        is_title = need_phones and has_tabs and "\t" not in text and " " in text
+        if not text or (not entries and (is_title or _HEADER.fullmatch(text))):
             continue
-        word, separator, rest = text.partition(
-            "\t" if "\t" in text or (has_tabs and not need_phones) else " "
-        )
+        is_whole = not need_phones and (has_tabs or is_list)  # so that a new word may hold a space
+        word, separator, rest = text.partition("\t" if "\t" in text or is_whole else " ")
         phones = tuple(words_of(rest.partition("\t")[0]))
         if need_phones and not phones:
             raise InputError(f"{lines.place(number)}: {word[:40]!r} has no phones after it")
@@ -49,3 +52,17 @@ def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronu
     if need_phones and len(entries) > 20 and all(len(entry.phones) == 1 for entry in entries):
         raise InputError(f"{entries[0].place}: every word has one phone; put spaces between the phones")
     return entries
+
+
+def _with_tabs(lines: Lines) -> Lines:
+    """A dictionary in which a comma or a semicolon follows every word, with a tab there in its place."""
+    filled = [text for text in lines.texts if text.strip(" ,;") and not _COMMENT.match(text)]
+    for separator in ",;":
+        if filled and all(separator in text.strip()[1:-1] and "\t" not in text for text in filled):
+            try:
+                rows = [next(csv.reader([text], delimiter=separator)) for text in lines.texts]
+            except csv.Error as error:
+                raise InputError(f"{lines.name}: cannot be read as a table: {error}") from None
+            pairs = zip(lines.texts, rows, strict=True)
+            return Lines(lines.name, ["" if _COMMENT.match(text) else "\t".join(row) for text, row in pairs])
+    return lines

@@ -72,7 +72,7 @@ def test_links_in_their_own_file_go_line_for_line():
 
 
 def test_links_as_a_spreadsheet_saves_them():
-    lines = ["My corpus\t\t", "English\tSpanish\tGold links", '"a ""b"""\t"c"\t"1-0"', "\t\t"]
+    lines = ["My corpus\t\t", "English\tSpanish\tGold links", '"a ""b"""\tc\t1-0', "\t\t"]
     assert [(pair.source, pair.sure) for pair in read_alignments(lines)] == [('a "b"', {(1, 0)})]
 
 
@@ -92,6 +92,37 @@ def test_dictionaries():
     lines = ["word\tpronunciation", "ice cream\taɪ s\t0.9", "# a comment", "#HASH  H AE1 SH", "(1) W AH N"]
     entries = [(entry.word, entry.phones) for entry in read_pronunciations(lines)]
     assert entries == [("ice cream", ("aɪ", "s")), ("#HASH", ("H", "AE1", "SH")), ("(1)", ("W", "AH", "N"))]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Word,Phones", "a,A", ",", "ice cream,AY S"],
+        ["# exported", "a;A", '"ice cream";"AY S"'],
+        ['"a"\t"A"', '"ice cream"\t"AY S"'],
+        ["My words\t", "a\tA", "ice cream\tAY S"],
+    ],
+)
+def test_dictionaries_as_a_spreadsheet_saves_them(lines):
+    entries = [(entry.word, entry.phones) for entry in read_pronunciations(lines)]
+    assert entries == [("a", ("A",)), ("ice cream", ("AY", "S"))]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Word\tTag", '""""\tQ', '","\tP', "a\tX"],
+        ['""""\t"Q"', '","\t"P"', '"a"\t"X"'],
+        ["# Source: me", '"\tQ', ",\tP", "a\tX"],
+    ],
+)
+def test_columns_as_a_spreadsheet_saves_them(lines):
+    assert [each.rows for each in read_conll(lines).sentences] == [[['"', "Q"], [",", "P"], ["a", "X"]]]
+
+
+def test_parallel_text_keeps_its_own_quotes_and_loses_a_spreadsheets():
+    assert read_parallel(['"Hi."\t"Hola."', "No.\tNo."])[0].source == '"Hi."'
+    assert read_parallel(["# my text", '"Hi, you."\tHola.'])[0].source == "Hi, you."
 
 
 def test_nbest_lists_find_their_references_by_id():

@@ -57,6 +57,7 @@ def test_a_saved_player_writes_the_format_that_it_read(task, player, samples, tm
     [
         ("tagging", "the\ncat\n", "the D\ncat N\n"),
         ("letter-to-phoneme", "BAX\nb?\n", "BAX\tB A K S\nb?\tB\n"),
+        ("letter-to-phoneme", "ab\nab\nba ba\n", "ab\tA B\nab\tA B\nba ba\tB A B A\n"),
         ("translation", "c Zed\n\na\n", "c zed\n\na\n"),
         ("alignment", "c a ||| a c\n ||| a\n", "c a ||| a c ||| 0-1 1-0\n ||| a ||| \n"),
         ("frames", "Level\n0\n5.5\n5\n", "Level,state\n0,off\n5.5,on\n5,on\n"),
@@ -74,6 +75,16 @@ def test_an_unseen_word_is_tagged_and_an_unseen_tag_is_wrong():
         "tagging", data=train, test=["jumped V", "", "Oslo N", "", "oh INTJ", "", "walked V"]
     ).metrics
     assert metrics["test_accuracy"] == 3 / 4
+
+
+def test_unseen_words_of_caseless_scripts_are_told_apart_by_script():
+    train = [line for pair in ("は P", "を P", "が P", "犬 N", "山 N", "川 N") for line in (pair, "")]
+    assert play("tagging", data=train, test=["に P", "", "海 N"]).metrics["test_accuracy"] == 1
+
+
+def test_a_word_has_the_same_features_however_its_accents_are_stored():
+    corpus = arena.opponents["tagging"](data=["caf\u00e9 N"], test=["cafe\u0301 N"]).corpus
+    assert np.array_equal(corpus.inputs[0], corpus.test_items[0][0])
 
 
 def test_chunks_are_scored_by_span_and_use_the_columns_between():
@@ -158,6 +169,8 @@ def test_frames_break_at_each_sequence_and_test_on_whole_ones():
         ("letter-to-phoneme", {"data": ["a A", "b" * 201 + " B"]}, "line 2: has 201 letters"),
         ("translation", {"data": ["a\tb", "c\t"]}, "line 2: has no translation"),
         ("frames", {"data": {"x": [1.0, np.nan, 2], "s": list("aba")}}, "row 2, column 'x': is blank"),
+        ("frames", {"data": {"s": [0, 1, 0], "x": [1.5, 2, 3]}}, "'x', holds measurements"),
+        ("frames", {"data": {"x": [1.5, 2], "note": ["ok", "ok"]}}, "'note', holds one value"),
         ("frames", {"data": {"x": [1.5, 2], "s": ["a", ""]}}, "row 2, column 's': has no state"),
     ],
 )

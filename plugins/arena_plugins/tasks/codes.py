@@ -1,5 +1,6 @@
 """Features of words as 64-bit codes, worked out for a whole corpus at once. They are the same on any machine."""
 
+import functools
 import itertools
 import unicodedata
 import zlib
@@ -21,13 +22,26 @@ def mix(left: Any, right: Any) -> Any:
     return product ^ (product >> np.uint64(29))
 
 
-def shape(word: str) -> str:
-    """The run of Unicode categories in a word, so that it suits any script.
+def fold(word: str) -> str:
+    """A word in lower case. Python would leave the dot of the Turkish İ behind, as a mark."""
+    return word.replace("İ", "i").lower()
 
-    >>> shape("Δx-10")
-    'LuLlPdNd'
+
+def shape(word: str) -> str:
+    """The run of Unicode categories in a word. A letter without case gives its script, and a mark nothing.
+
+    >>> shape("Δx-10"), shape("食べる"), shape("हिन्दी")
+    ('LuLlPdNd', 'CJKHIRAGANA', 'DEVANAGARI')
     """
-    return "".join(category for category, _ in itertools.groupby(map(unicodedata.category, word)))
+    return "".join(kind for kind, _ in itertools.groupby(filter(None, map(_kind, word))))
+
+
+@functools.cache
+def _kind(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Lo":
+        return unicodedata.name(character, category).split()[0]
+    return "" if category in ("Mn", "Mc", "Me", "Cf", "Lm") else category
 
 
 class Tokens:

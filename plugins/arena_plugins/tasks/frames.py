@@ -1,6 +1,7 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from arena_plugins.tasks.chains import forward_backward, n_best_paths, viterbi
 
 MOST_STATES, MOST_FEATURES, LARGEST_VALUE = 1000, 1000, 1e50
 _MOST_FOR_PRODUCTS = 16
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*")
 
 
 @attrs.frozen(eq=False)
@@ -167,6 +169,11 @@ class Frames(Task):
         if len(states) > MOST_STATES:
             raise arena.InputError(
                 f"{table.source}: {self.used[0]!r} holds over {MOST_STATES:,} states, the limit; set `target`"
+            )
+        if self.target is None and (len(states) == 1 or any(map(_FRACTION.fullmatch, states))):
+            held = "one value" if len(states) == 1 else "measurements"
+            raise arena.InputError(
+                f"{table.source}: the last column, {self.used[0]!r}, holds {held}; name the states with `target`"
             )
         values = np.concatenate([recording.values for recording in records])
         return FrameSpace(

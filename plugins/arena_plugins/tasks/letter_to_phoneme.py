@@ -9,7 +9,7 @@ import numpy as np
 import arena
 from arena_plugins.tasks.base import PackedTask, check_length
 from arena_plugins.tasks.chain_space import ChainSpace, is_sequence, padded
-from arena_plugins.tasks.codes import mix, table_size
+from arena_plugins.tasks.codes import fold, mix, table_size
 from arena_plugins.tasks.graphones import align, edit_distance, find_vowels, learn_chunks
 
 MOST_LETTERS, MOST_ALPHABET = 200, 10_000
@@ -89,7 +89,7 @@ def _run(word: np.ndarray, first: int, last: int, code: Any) -> Any:
 
 def _letters(word: str) -> str:
     """Accents and the parts of a Hangul syllable count as letters of their own."""
-    return unicodedata.normalize("NFD", word.lower())
+    return unicodedata.normalize("NFD", fold(word))
 
 
 @arena.compiled
@@ -214,7 +214,10 @@ class LetterToPhoneme(PackedTask):
 
     @classmethod
     def read_new(cls, space: Any, source: Any) -> list[Any]:
-        return _firsts(arena.readers.read_pronunciations(source, need_phones=False))
+        """A list of words gets a line for each; a dictionary, one for each word's first entry."""
+        entries = arena.readers.read_pronunciations(source, need_phones=False)
+        firsts = _firsts(entries)
+        return firsts if any(entry.phones for entry in entries) else entries
 
     @classmethod
     def write(cls, space: PhoneSpace, records: list[Any], predictions: Sequence[Any]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import arena
 from arena_plugins.tasks.base import Task, check_length
 from arena_plugins.tasks.chain_space import is_sequence
-from arena_plugins.tasks.codes import Tokens, mix, table_size
+from arena_plugins.tasks.codes import Tokens, fold, mix, table_size
 from arena_plugins.tasks.projective import best_projective, projective_marginals
 from arena_plugins.tasks.ranking import n_best_choices
 from arena_plugins.tasks.spanning import best_spanning, spanning_marginals
@@ -96,9 +96,7 @@ class TreeSpace(arena.OutputSpace):
     def encode(self, sentences: Sequence[Any]) -> list[np.ndarray]:
         tokens = Tokens([len(sentence.rows) + 1 for sentence in sentences])
         rows = [row for sentence in sentences for row in (_ROOT, *sentence.rows)]
-        tokens.describe(
-            [row[1] for row in rows], {"word": str.lower, "suffix": lambda word: word.lower()[-3:]}
-        )
+        tokens.describe([row[1] for row in rows], {"word": fold, "suffix": lambda word: fold(word)[-3:]})
         tags = [_tag(row) for row in rows]
         tokens.describe(tags, {"tag": str})
         tokens.describe([row[4] if row[4] != "_" else row[3] + row[5] for row in rows], {"fine": str})

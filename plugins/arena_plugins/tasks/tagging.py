@@ -9,15 +9,15 @@ import numpy as np
 import arena
 from arena_plugins.tasks.base import PackedTask
 from arena_plugins.tasks.chain_space import ChainSpace, padded
-from arena_plugins.tasks.codes import Tokens, shape
+from arena_plugins.tasks.codes import Tokens, fold, shape
 
 MOST_TAGS, MOST_WEIGHTS = 2000, 2**25
 VIEWS: dict[str, Any] = {
     "word": str,
-    "lower": str.lower,
+    "lower": fold,
     "shape": shape,
-    **{f"prefix{n}": lambda word, n=n: word.lower()[:n] for n in (1, 2, 3)},
-    **{f"suffix{n}": lambda word, n=n: word.lower()[-n:] for n in (1, 2, 3, 4)},
+    **{f"prefix{n}": lambda word, n=n: fold(word)[:n] for n in (1, 2, 3)},
+    **{f"suffix{n}": lambda word, n=n: fold(word)[-n:] for n in (1, 2, 3, 4)},
 }
 _WORD_TEMPLATES = (
     *("", *VIEWS),
