@@ -22,7 +22,7 @@ def test_the_chain_is_drawn_in_order_and_wrong_tags_are_listed():
     (ax,) = found["duality"].figure.axes
     lines = {line.get_label(): line.get_ydata() for line in ax.lines}
     assert np.all(np.diff([lines["cost Σρ"], lines["κ D"], lines["κ P(u)"]], axis=0) >= -1e-9)
-    assert [row[2] for row in found["predictions-1"].rows] == ["a/X b/Y", "as gold", "b/X"]
+    assert [row[2] for row in found["predictions-1"].rows] == ["a b", "a/X b/Y", "as gold", "b/X"]
 
 
 def test_the_alignment_grid_puts_the_source_down_the_side():

@@ -231,3 +231,18 @@ def test_cd_hmm_climbs_its_gradient_and_stays_semidefinite():
     player.correct(z, gold, guess)
     slope = np.sum((player.roots - before) * direction) * (1 + np.sum(z**2))
     assert slope == pytest.approx((lead(before + direction) - lead(before - direction)) / 2, rel=1e-4)
+
+
+def test_online_training_beats_maximum_likelihood_where_the_frames_are_not_gaussian():
+    rng = np.random.default_rng(0)
+
+    def table(rows):  # rare wild values inflate the variance that maximum likelihood gives one state
+        states = rng.integers(0, 2, rows)
+        wild = (rng.random(rows) < 0.05) * states * 12
+        return {"x": 2 * states + rng.normal(size=rows) + wild, "state": states}
+
+    task = arena.opponents["frames"](data=table(1000), test=table(4000), length=20, epochs=6)
+    fitted, trained = (
+        arena.play(arena.players["cd-hmm"](eta=eta), task).metrics["test_frame_error"] for eta in (0, 0.1)
+    )
+    assert trained < fitted - 0.01

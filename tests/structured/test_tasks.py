@@ -69,6 +69,32 @@ def test_new_data_needs_no_answers(task, new, written, samples, tmp_path):
     assert arena.load(tmp_path / "model").render(tmp_path / "new.txt") == written
 
 
+def test_running_text_is_not_overwritten_with_tags(samples, tmp_path):
+    play("tagging", **samples["tagging"]).save(tmp_path / "model")
+    (tmp_path / "new.txt").write_text("the dog barks\na cat sleeps\n")
+    with pytest.raises(arena.InputError, match=r"line 1: column 1 is for the tags.*a word a line"):
+        arena.load(tmp_path / "model").render(tmp_path / "new.txt")
+
+
+def test_an_unknown_field_of_conllu_is_refused():
+    with pytest.raises(ValueError, match="one of upos, xpos"):
+        arena.opponents["tagging"](data=["a X"], column="lemma")
+
+
+def test_a_state_saved_as_a_float_is_the_same_state(tmp_path):
+    (tmp_path / "test.csv").write_text("x,s\n1,0.0\n5,1.0\n")
+    table = {"x": [1.0, 1.1, 5, 5.1], "s": [0, 0, 1, 1]}
+    assert play("frames", "cd-hmm", data=table, test=tmp_path / "test.csv").metrics["test_accuracy"] == 1
+
+
+def test_an_empty_a_one_word_and_a_very_long_sentence_are_tagged():
+    long = [f"w{i % 3} T{i % 3}" for i in range(2000)]
+    lines = ["", "", "w0 T0", "", "", "", *long]
+    match = play("tagging", "crf", 1, data=["w0 T0", "w1 T1", "w2 T2", "w0 T0", ""] * 5, test=lines)
+    assert [len(gold) for _, gold in match.opponent.test_items()] == [1, 2000]
+    assert match.metrics["test_accuracy"] == 1
+
+
 def test_an_unseen_word_is_tagged_and_an_unseen_tag_is_wrong():
     train = ["walked V", "", "talked V", "", "Rome N", "", "Paris N"]
     metrics = play(
@@ -164,6 +190,7 @@ def test_frames_break_at_each_sequence_and_test_on_whole_ones():
         ("tagging", {"data": ["a X"], "column": "xpos"}, "is not CoNLL-U"),
         ("tagging", {"data": ["a X"], "hold_out": 5}, "too few"),
         ("tagging", {"data": ["a X Y"], "test": ["a Y"]}, "line 1: needs 2 column"),
+        ("tagging", {"data": ["a X"], "test": ["a _"]}, "holds no tags to test against"),
         ("parsing", {"data": ["a X"]}, "line 1: has 2 column"),
         ("alignment", {"data": ["a\tb\t0-0", "a " * 1001 + "\tb\t"]}, "line 2: has 1,001 words"),
         ("letter-to-phoneme", {"data": ["a A", "b" * 201 + " B"]}, "line 2: has 201 letters"),

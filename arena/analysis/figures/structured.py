@@ -63,24 +63,32 @@ def _samples(cell: Cell) -> list[dict[str, Any]]:
 
 
 def _table(name: str, title: str, cells: list[Cell]) -> Table:
-    rows = []
+    rows: list[list[Any]] = []
+    is_by_word = isinstance(_samples(cells[0])[0]["words"], list)
     for number, versions in enumerate(zip(*map(_samples, cells), strict=False), 1):
         words, gold = versions[0]["words"], versions[0]["gold"]
-        is_by_word = isinstance(words, list)
-        rows.append([number, "gold", _by_word(words, gold) if is_by_word else f"{words} → {gold}"])
+        rows.append([number, "input", " ".join(_cut(words)) if is_by_word else words])
+        rows.append(["", "gold", _by_word(words, gold) if is_by_word else gold])
+        players: dict[str, list[str]] = {}
         for cell, sample in zip(cells, versions, strict=True):
             predicted = sample["predicted"]
             text = _by_word(words, predicted, gold) if is_by_word else predicted
-            rows.append([None, cell.player, "as gold" if predicted == gold else text])
-    caption = (
-        "Held-out examples, first seed. Where each word has an answer, a player's row lists the wrong ones."
-    )
-    return Table(name, title, caption, ["Example", "From", "Answer"], rows)
+            players.setdefault("as gold" if predicted == gold else text, []).append(cell.player)
+        for text, names in players.items():
+            rows.append(["", "every player" if len(names) == len(cells) > 1 else ", ".join(names), text])
+    caption = "Evenly spaced held-out examples, first seed."
+    if is_by_word:
+        caption += " A player's row lists only the words that it got wrong."
+    return Table(name, title, caption, ["Example", "From", "Text"], rows)
 
 
 def _by_word(words: list[str], answers: list[Any], gold: list[Any] | None = None) -> str:
     items = [f"{words[i]}/{answer}" for i, answer in enumerate(answers) if gold is None or answer != gold[i]]
-    return " ".join(items[:MOST_WORDS] + ["…"] * (len(items) > MOST_WORDS))
+    return " ".join(_cut(items))
+
+
+def _cut(items: list[str]) -> list[str]:
+    return items[:MOST_WORDS] + ["…"] * (len(items) > MOST_WORDS)
 
 
 def _grids(name: str, title: str, cells: list[Cell]) -> Chart:

@@ -10,7 +10,7 @@ import arena
 from arena_plugins.files.base import DataOpponent, read_once
 from arena_plugins.structured.base import state
 
-_SAMPLES = 4
+_SAMPLES = 6
 
 
 @attrs.frozen(eq=False)

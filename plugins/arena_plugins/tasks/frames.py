@@ -16,6 +16,7 @@ from arena_plugins.tasks.chains import forward_backward, n_best_paths, viterbi
 
 MOST_STATES, MOST_FEATURES, LARGEST_VALUE = 1000, 1000, 1e50
 _MOST_FOR_PRODUCTS = 16
+_WHOLE = re.compile(r"^(-?\d+)[.,]0+$")  # the state 1.0 is the state 1
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*")
 
 
@@ -156,7 +157,7 @@ class Frames(Task):
         table = arena.readers.read_table(source)
         if not is_test:
             self.used = self.choose_columns(table)
-        labels = [label.strip() for label in table.texts(self.used[0])]
+        labels = [_WHOLE.sub(r"\1", label.strip()) for label in table.texts(self.used[0])]
         if "" in labels:
             raise arena.InputError(f"{table.place(labels.index(''), table.find(self.used[0]))}: has no state")
         return _recordings(table, self.used[1], labels, self.sequence, None if is_test else self.length)

@@ -197,8 +197,9 @@ class Parsing(Task):
         return {"test_uas": float(np.mean(gold == np.concatenate(predictions)))}
 
     def sample(self, record: Any, prediction: Any) -> dict[str, Any]:
-        words = [f"{row[1]}[{row[0]}]" for row in record.rows]
-        return {"words": words, "gold": record.heads(), "predicted": prediction}
+        names = ["ROOT", *(f"{row[1]}({row[0]})" for row in record.rows)]
+        gold, predicted = ([names[head] for head in heads] for heads in (record.heads(), prediction))
+        return {"words": record.column(1), "gold": gold, "predicted": predicted}
 
     @classmethod
     def read_new(cls, space: Any, source: Any) -> list[Any]:

@@ -28,6 +28,7 @@ _COLUMN_TEMPLATES = (
     *("@:-2", "@:-1", "@", "@:1", "@:2", "@:-2 @:-1", "@:-1 @", "@ @:1", "@:1 @:2"),
     *("@:-2 @:-1 @", "@:-1 @ @:1", "@ @:1 @:2", "@:-1 lower", "lower @:1"),
 )
+_FIELDS = ("upos", "xpos", "feats", "deprel")
 _CHUNK_TAG = re.compile(r"O|[BIESLU](-.+)?")
 
 
@@ -101,7 +102,12 @@ class Tagging(PackedTask):
 
     space_class = TagSpace
 
-    column: int | Literal["upos", "xpos", "feats", "deprel"] | None = None
+    column: int | Literal["upos", "xpos", "feats", "deprel"] | None = attrs.field(default=None)
+
+    @column.validator
+    def _check_column(self, field: Any, column: Any) -> None:
+        if isinstance(column, str) and column not in _FIELDS:
+            raise ValueError(f"`column` must be a number or one of {', '.join(_FIELDS)}, not {column!r}")
 
     @classmethod
     def examples(cls, folder: Path) -> list[dict[str, Any]]:
@@ -159,7 +165,10 @@ class Tagging(PackedTask):
                 f"{records[0].place(0)}: needs {space.extras + 1} column(s) after the word, as in training"
             )
         labels = {tag: label for label, tag in enumerate(space.tags)}
-        return [np.array([labels.get(tag, -1) for tag in tags]) for tags in self.answers(records)]
+        answers = self.answers(records)
+        if "_" not in labels and all(tag == "_" for tags in answers for tag in tags):
+            raise arena.InputError(f"{records[0].file.lines.name}: holds no tags to test against")
+        return [np.array([labels.get(tag, -1) for tag in tags]) for tags in answers]
 
     def measure(self, records: list[Any], predictions: list[Any]) -> dict[str, float]:
         pairs = list(zip(self.answers(records), predictions, strict=True))
@@ -181,7 +190,16 @@ class Tagging(PackedTask):
 
     @classmethod
     def read_new(cls, space: Any, source: Any) -> list[Any]:
-        return arena.readers.read_conll(source).sentences
+        file = arena.readers.read_conll(source)
+        column = space.column_in(file)
+        if not file.is_conllu and column < file.width:  # it will be overwritten, so it must hold nothing else
+            held = [tag for sentence in file.sentences for tag in sentence.column(column)]
+            if len(set(held)) > 1 and 2 * sum(map(set(space.tags).__contains__, held)) < len(held):
+                raise arena.InputError(
+                    f"{file.sentences[0].place(0)}: column {column} is for the tags, but holds something else; "
+                    "give a word a line, and a blank line after each sentence"
+                )
+        return file.sentences
 
     @classmethod
     def write(cls, space: TagSpace, records: list[Any], predictions: Sequence[Any]) -> str:
