@@ -76,7 +76,7 @@ def read_alignments(source: Text, links: Text | None = None, base: int = 0) -> l
 
 
 def _pairs(lines: Lines) -> list[tuple[int, Pair, str]]:
-    pairs = []
+    pairs: list[tuple[int, Pair, str]] = []
     for number, text in enumerate(unquoted(lines).texts):
         is_comment = not pairs and text.startswith("#") and "\t" not in text.strip() and "|||" not in text
         if is_comment or not text.strip():

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
 import arena
 from arena import numerics
+from arena_plugins.tasks.chain_space import ChainSpace
+from arena_plugins.tasks.hidden_markov import HiddenMarkov
 
 
 class Says(arena.StructuredPlayer):
@@ -121,3 +124,24 @@ def test_the_task_in_the_docs_is_learnt(tmp_path, plain_functions):
     match = arena.play("mira", f"{tmp_path}/sorting.py:Sorting", rounds=200)
     assert match.result.is_sound
     assert np.count_nonzero(match.log["loss"].to_numpy()[100:]) < 15
+
+
+@arena.compiled
+@attrs.frozen(kw_only=True, eq=False)
+class Unhurried(ChainSpace):
+    log_loss = arena.OutputSpace.log_loss
+
+
+@arena.compiled
+@attrs.define(kw_only=True)
+class UnhurriedMarkov(HiddenMarkov):
+    def space(self):
+        return Unhurried(**attrs.asdict(HiddenMarkov.space(self)))
+
+
+@pytest.mark.slow
+def test_the_log_loss_that_follows_from_marginals_compiles_and_is_the_chains_own():
+    derived = arena.play("crf", UnhurriedMarkov(), rounds=100)
+    direct = arena.play("crf", HiddenMarkov(), rounds=100, compile=False)
+    assert derived.player.weights == pytest.approx(direct.player.weights)
+    assert derived.player.log_loss == pytest.approx(direct.player.log_loss)

@@ -189,8 +189,8 @@ def test_a_learner_that_steps_the_wrong_way_is_caught(base):
         def move(self, indices, values, step):
             Learner.move(self, indices, values, -step)
 
-        def mean_weights(self, out):
-            out[:] = [-2, 2]
+        def end_round(self):
+            self.witness.review(np.array([-2.0, 2.0]), np.zeros(2), 1, self.hinge_price())
 
     match = arena.play(Backwards(), Script([[[1, 0], [0, 1]]], [[1, 0]]), rounds=30)
     assert "violated" in {verdict.status for verdict in match.guarantees}

@@ -53,7 +53,8 @@ own.__machine_form__ = as_output.__machine_form__ = _copy_array  # type: ignore[
 @compiled
 class StructuredRules:
     def __init__(self, match: Match, rows: int) -> None:
-        self.player, self.opponent, self.space = match.player, match.opponent, match.game.space
+        # Not `space`: that names an opponent's method, which would then count as part of the compiled round.
+        self.player, self.opponent, self.outputs = match.player, match.opponent, match.game.space
         traced = match.player.trace()
         self.is_trace_a_number = traced is not None and np.ndim(traced) == 0
         self.traces = np.empty((rows, 0 if traced is None else np.size(traced)))
@@ -69,11 +70,11 @@ class StructuredRules:
             shown = own(x)
             self.is_players_turn = True
             prediction = as_output(self.player.act(shown))
-            if not self.space.is_output(x, prediction):
+            if not self.outputs.is_output(x, prediction):
                 raise IllegalOutput(prediction)
             self.is_players_turn = False
             gold = self.opponent.respond(own(prediction))
-            self.losses[row] = self.space.cost(x, gold, prediction)
+            self.losses[row] = self.outputs.cost(x, gold, prediction)
             if not 0 <= self.losses[row] < np.inf:
                 raise IllegalCost(self.losses[row])
             self.is_players_turn = True
@@ -132,7 +133,7 @@ class StructuredReferee(Referee):
             ) from None
         except Exception as error:
             callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
-            if any(caller is self.rules.space for caller in callers):
+            if any(caller is self.rules.outputs for caller in callers):
                 self.rules.is_players_turn = False
             raise
         finally:
@@ -165,7 +166,7 @@ class StructuredReferee(Referee):
         self.rules.is_players_turn = False
         for x, gold in self.match.opponent.test_items():
             predictions.append(self._predict(x))
-            costs.append(self.rules.space.cost(x, gold, predictions[-1]))
+            costs.append(self.rules.outputs.cost(x, gold, predictions[-1]))
         if costs:
             metrics["test_loss"] = np.mean(costs)
         return {**metrics, **self.match.opponent.score(predictions)}
@@ -174,7 +175,7 @@ class StructuredReferee(Referee):
         self.rules.is_players_turn = True
         try:
             prediction = as_output(self.match.player.predict(own(x)))
-            if not self.rules.space.is_output(x, prediction):
+            if not self.rules.outputs.is_output(x, prediction):
                 raise IllegalOutput(prediction)
         except IllegalOutput as error:
             raise _illegal(error) from None

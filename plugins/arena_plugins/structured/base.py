@@ -21,7 +21,7 @@ class Learner(arena.StructuredPlayer):
     deterministic = True
 
     average: bool = True
-    space: Any = state()
+    outputs: Any = state()  # the game's space
     weights: np.ndarray = state()
     lag: np.ndarray = state()  # Σ (t - 1) × the update of round t, from which the mean follows
     final: np.ndarray = state()  # the mean at the horizon, kept since `predict` needs it for every input
@@ -29,12 +29,12 @@ class Learner(arena.StructuredPlayer):
     horizon: int = state()
 
     def start(self, game: arena.StructuredGame, rng: np.random.Generator) -> None:
-        self.space, self.round, self.horizon = game.space, 0, game.rounds
+        self.outputs, self.round, self.horizon = game.space, 0, game.rounds
         self.weights = starting_weights(game.space)
         self.lag, self.final = aligned_zeros(len(self.weights)), aligned_zeros(len(self.weights))
 
     def act(self, x: Any) -> np.ndarray:
-        return self.space.best(self.weights, x)
+        return self.outputs.best(self.weights, x)
 
     def observe(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
         self.learn(x, prediction, gold)
@@ -60,7 +60,7 @@ class Learner(arena.StructuredPlayer):
         if not self.average:
             return self.act(x)
         is_done = self.round == self.horizon
-        return self.space.best(self.final if is_done else self.mean_weights(np.empty_like(self.lag)), x)
+        return self.outputs.best(self.final if is_done else self.mean_weights(np.empty_like(self.lag)), x)
 
 
 @arena.compiled
@@ -88,7 +88,7 @@ class MarginLearner(Learner):
 
     def difference(self, x: Any, aim: Sparse, rival: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Δ(rival), and its squared norm, given the target's features."""
-        return subtract(aim, self.space.features(x, rival), self.zeros)
+        return subtract(aim, self.outputs.features(x, rival), self.zeros)
 
     def hinge_price(self) -> float:
         """What a unit of the comparator's hinge loss adds to the bound, against ½‖u‖²."""
@@ -97,5 +97,4 @@ class MarginLearner(Learner):
     def end_round(self) -> None:
         is_due = self.round & (self.round - 1) == 0 or self.round == self.horizon
         if is_due and not self.witness.is_full:
-            self.mean_weights(self.witness.comparator)
-            self.witness.review(self.hinge_price())
+            self.witness.review(self.weights, self.lag, self.round, self.hinge_price())

@@ -48,8 +48,8 @@ class Crf(Learner):
 
     def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
         # The target must be the same in every epoch, so it may not depend on what has been learnt.
-        target = self.space.target(self.origin, x, gold)
-        loss, indices, gradient = self.space.log_loss(self.weights, x, target)
+        target = self.outputs.target(self.origin, x, gold)
+        loss, indices, gradient = self.outputs.log_loss(self.weights, x, target)
         before = inner(self.weights, indices, gradient)
         self.move(indices, gradient, -self.eta)
         self.log_loss += loss
@@ -60,7 +60,7 @@ class Crf(Learner):
         if self.round >= self.last_epoch_start:
             # One epoch's loss under u stands for that of each whole epoch.
             repeats = self.horizon // self.epoch if self.round < self.last_epoch_start + self.epoch else 1
-            self.comparator_loss += repeats * self.space.log_loss(self.comparator, x, target)[0]
+            self.comparator_loss += repeats * self.outputs.log_loss(self.comparator, x, target)[0]
 
     def end_round(self) -> None:
         if self.round == self.last_epoch_start:

@@ -28,7 +28,7 @@ class DualLearner(MarginLearner):
         self.least_margin = np.inf
 
     def margin(self, x: Any, gold: Any, rival: np.ndarray, floor: float) -> float:
-        excess = self.space.cost(x, gold, rival) - floor
+        excess = self.outputs.cost(x, gold, rival) - floor
         if excess <= 0:
             return 0.0
         return excess if self.cost_sensitive else 1.0

@@ -25,11 +25,11 @@ class FrozenWeights(arena.StructuredPlayer):
 
     deterministic = True
 
-    space: Any = state()
+    outputs: Any = state()
     weights: np.ndarray = state()
 
     def start(self, game: arena.StructuredGame, rng: np.random.Generator) -> None:
-        self.space, self.weights = game.space, starting_weights(game.space)
+        self.outputs, self.weights = game.space, starting_weights(game.space)
 
     def act(self, x: Any) -> np.ndarray:
-        return self.space.best(self.weights, x)
+        return self.outputs.best(self.weights, x)

@@ -36,10 +36,10 @@ class Mira(DualLearner):
         return None if game.space.offers("n_best") else "it needs N-best lists, which this task does not give"
 
     def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
-        target = self.space.target(self.weights, x, gold)
-        aim, floor = self.space.features(x, target), self.space.cost(x, gold, target)
+        target = self.outputs.target(self.weights, x, gold)
+        aim, floor = self.outputs.features(x, target), self.outputs.cost(x, gold, target)
         rivals = [prediction]  # first, even among ties, since the theorem is about it
-        for rival in self.space.n_best(self.weights, x, self.n):
+        for rival in self.outputs.n_best(self.weights, x, self.n):
             if len(rivals) < self.n and not np.array_equal(rival, prediction):
                 rivals.append(rival)
         changes: list[tuple[np.ndarray, np.ndarray]] = []

@@ -31,12 +31,12 @@ class StructuredPassiveAggressive(DualLearner):
     """
 
     def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
-        if self.space.cost(x, gold, prediction) == 0:
+        if self.outputs.cost(x, gold, prediction) == 0:
             return
-        target = self.space.target(self.weights, x, gold)
-        margin = self.margin(x, gold, prediction, self.space.cost(x, gold, target))
+        target = self.outputs.target(self.weights, x, gold)
+        margin = self.margin(x, gold, prediction, self.outputs.cost(x, gold, target))
         if margin > 0:
-            indices, values, square = self.difference(x, self.space.features(x, target), prediction)
+            indices, values, square = self.difference(x, self.outputs.features(x, target), prediction)
             loss = max(0.0, margin - inner(self.weights, indices, values))
             step = self.c if loss >= self.c * square else loss / square
             self.move(indices, values, step)

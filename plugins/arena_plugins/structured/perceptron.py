@@ -33,12 +33,12 @@ class StructuredPerceptron(MarginLearner):
         self.updates = 0
 
     def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
-        cost = self.space.cost(x, gold, prediction)
+        cost = self.outputs.cost(x, gold, prediction)
         if cost == 0:
             return
-        target = self.space.target(self.weights, x, gold)
-        if cost > self.space.cost(x, gold, target):
-            indices, values, square = self.difference(x, self.space.features(x, target), prediction)
+        target = self.outputs.target(self.weights, x, gold)
+        if cost > self.outputs.cost(x, gold, target):
+            indices, values, square = self.difference(x, self.outputs.features(x, target), prediction)
             self.move(indices, values, 1.0)
             self.witness.note(self.round, indices, values, 1.0)
             self.updates, self.widest = self.updates + 1, max(self.widest, square)
@@ -50,7 +50,7 @@ class StructuredPerceptron(MarginLearner):
         return float(self.updates), self.widest, self.witness.distance, self.witness.hinge
 
     def guarantees(self, game: arena.StructuredGame) -> list[arena.Guarantee]:
-        start = np.linalg.norm(self.witness.origin)
+        start = np.linalg.norm(self.witness.origin[self.witness.origin != 0])
 
         def check(history: arena.History) -> tuple[np.ndarray, np.ndarray]:
             updates, widest, distance, hinge = history.trace.T  # type: ignore[attr-defined]
