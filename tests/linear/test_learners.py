@@ -1,5 +1,6 @@
 """Each learner over features against its formula, worked out again by dense linear algebra, or against a peer."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
@@ -275,3 +276,25 @@ def test_zero_tiny_and_huge_items_leave_the_scores_finite(on, name):
     assert match.result.is_sound
     if hasattr(match.player, "weights") and "budget" not in repr(match.player):
         assert not on(name, 0 * X[:3], Y[:3], QUICK).player.weights.any()
+
+
+@pytest.mark.parametrize("names", [["oslo", "bern", "rome"], [2, 1, 3]])
+def test_a_task_graph_goes_by_the_names_in_the_task_column(names):
+    def play(tasks, graph):
+        table = {"a": X[:, 0], "b": X[:, 1], "site": (tasks * 27)[:80], "y": Y}
+        opponent = arena.opponents["feature-table"](data=table, task="site")
+        return arena.play(arena.players["multitask-perceptron"](graph), opponent, QUICK, compile=False).player
+
+    named, numbered = play(names, nx.Graph([names[:2]])), play([1, 0, 2], [(0, 1)])
+    assert named.weights == pytest.approx(numbered.weights)
+    assert named.sharing[0] == pytest.approx([2 / 3, 1 / 3, 0])
+    with pytest.raises(arena.InputError, match="names task 0, and the tasks are"):
+        play(names, [(0, names[0])])
+
+
+def test_kernel_least_squares_stays_stable_where_rounding_swallows_the_ridge(on):
+    x, y = np.tile(300 * X[:, :2], (2, 1)), np.tile(Y, 2)
+    match = on(
+        "vovk-azoury-warmuth", x, y, {**QUICK, "loss": "square"}, kernel="polynomial", degree=5, gamma=100
+    )
+    assert np.abs(column(match, "prediction")).max() < 2

@@ -101,6 +101,7 @@ class PredictionGame(ExpertGame):
     sparse: bool = False
     views: int | None = attrs.field(default=None, validator=within(1, ends="[)"))
     tasks: int = attrs.field(default=1, validator=within(1, ends="[)"))
+    task_names: list[str] | None = None
     edges: list[tuple[int, int]] | None = None
     classes: int = attrs.field(default=2, validator=within(2, MOST_OUTPUTS, "[]"))
     targets: int = attrs.field(default=1, validator=within(1, MOST_OUTPUTS, "[]"))
@@ -114,7 +115,7 @@ class PredictionGame(ExpertGame):
 
     def __attrs_post_init__(self) -> None:
         if self.features is None:
-            for key in ("feedback", "sparse", "views", "tasks", "edges", "classes", "targets"):
+            for key in ("feedback", "sparse", "views", "tasks", "task_names", "edges", "classes", "targets"):
                 if getattr(self, key) != attrs.fields_dict(PredictionGame)[key].default:
                     raise InputError(f"`{key}` = {getattr(self, key)!r} needs `features`, their dimension")
         comparators = {self._first_comparator(), "none" if self.features else "best-expert"}
@@ -122,6 +123,8 @@ class PredictionGame(ExpertGame):
             comparators.add("best-mix")
         if self.comparator not in comparators:
             raise InputError(f"in this game `comparator` must be {' or '.join(sorted(comparators))}")
+        if self.task_names is not None and len(set(self.task_names)) != self.tasks:
+            raise InputError(f"`task_names` must give {self.tasks} different names, one for each task")
         if self.sparse and self.views:
             raise InputError("`views` are dense, so the game cannot be `sparse`")
         if self.classes > 2 and (self.loss != "zero-one" or self.targets > 1):

@@ -92,6 +92,11 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
             **super().implies(),
             **self.shape(),
             "tasks": len(self.coding.get("tasks", "1")),
+            **(
+                {"task_names": list(map(_task_name, self.coding["tasks"].tolist()))}
+                if "tasks" in self.coding
+                else {}
+            ),
             "targets": targets.shape[1],
             "classes": classes,
             "loss": "zero-one" if labels and not looks_numeric else "square",
@@ -219,6 +224,10 @@ class ExampleOpponent(DataOpponent, arena.PredictionOpponent):
     def render(cls, model: Any, source: Any, predictions: Any) -> str:
         rows = (row if isinstance(row, list) else [row] for row in predictions)
         return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def _task_name(cell: str | float) -> str:
+    return cell if isinstance(cell, str) else str(cell).removesuffix(".0")
 
 
 def _task_numbers(data: Any, coding: Mapping[str, Any]) -> np.ndarray | None:

@@ -19,6 +19,7 @@ from arena_plugins.linear.support import Support, with_room
 MOST_PRIMAL_FEATURES = 8192  # a matrix of 512 MB
 MOST_EXAMPLES = 16_384  # a triangle of 1 GB
 _PREFER_PRIMAL_UP_TO = 1000
+_JITTER = 1e-12  # of k(x, x); it keeps the factor stable where the ridge is lost in the rounding of G
 
 
 @arena.compiled
@@ -72,9 +73,8 @@ class KernelRidge:
     def look(self, context: arena.Context) -> tuple[float, float]:
         z = self.support.similarities(context)
         _substitute(self.triangle, z)
-        return dot(z, self.solved[: len(z)]), max(
-            0.0, self.support.square_length(context) - dot(z, z)
-        ) / self.ridge
+        unexplained = self.support.square_length(context) * (1 + _JITTER) - dot(z, z)
+        return dot(z, self.solved[: len(z)]), max(0.0, unexplained) / self.ridge
 
     def learn(self, context: arena.Context, error: float, novelty: float) -> None:
         size = self.support.size
