@@ -31,9 +31,11 @@ def data(name: str) -> Path:
     return locate(f"data:{name}")
 
 
-def play(title: str, player: Any, task: str, **parameters: Any) -> Any:
+def play(title: str, player: Any, task: str, seed: int = 0, **parameters: Any) -> Any:
     started = time.process_time()
-    match = arena.play(player, arena.opponents[task](**{"shuffle": True, **parameters}), log="curve")
+    match = arena.play(
+        player, arena.opponents[task](**{"shuffle": True, **parameters}), seed=seed, log="curve"
+    )
     assert match.result.is_sound
     scores = {
         name: round(value, 4) for name, value in match.metrics.items() if name.startswith(("test_", "bleu"))
@@ -71,26 +73,28 @@ def phonemes() -> None:
 
 
 def nbest() -> None:
-    """Each list is reranked by a model trained on the four folds that lack it."""
+    """Each list is reranked by a model trained on the four folds that lack it. So few lists need several seeds."""
     path, references = (data(f"translation/moses_nbest/{name}") for name in ("nbest.out", "reference.txt"))
     lists = arena.readers.read_nbest(path, [references])
-    picks = {
-        "first": [0] * len(lists),
-        "longest": [np.argmax([len(text.split()) for text in each.texts]) for each in lists],
-    }
+    picks = {player: np.zeros((10, len(lists)), int) for player in LEARNERS}  # a row a seed
     with tempfile.TemporaryDirectory() as folder:
         for fold in range(5):
             lines = [line for each in lists if each.id % 5 != fold for line in each.lines]
             (train := Path(folder, f"{fold}.txt")).write_text("\n".join(lines))
-            for player in LEARNERS:
-                match = play("", player, "nbest", path=train, references=references, epochs=10)
-                chosen = [match.player.predict(x)[0] for x in match.game.space.encode(lists[fold::5])]
-                picks.setdefault(player, [0] * len(lists))[fold::5] = chosen
-    picks["oracle"] = [match.opponent.shortfalls(each).argmin() for each in lists]
-    for name, choices in picks.items():
-        texts = [each.texts[choice] for each, choice in zip(lists, choices, strict=True)]
+            for player, rows in picks.items():
+                for seed, row in enumerate(rows):
+                    match = play("", player, "nbest", seed, path=train, references=references, epochs=10)
+                    row[fold::5] = [
+                        match.player.predict(x)[0] for x in match.game.space.encode(lists[fold::5])
+                    ]
+    picks["first"] = np.zeros((1, len(lists)), int)
+    picks["longest"] = np.array([[np.argmax([len(text.split()) for text in each.texts]) for each in lists]])
+    picks["oracle"] = np.array([[match.opponent.shortfalls(each).argmin() for each in lists]])
+    for name, rows in picks.items():
+        chosen = ([each.texts[choice] for each, choice in zip(lists, row, strict=True)] for row in rows)
+        scores = [corpus_bleu(texts, [each.references for each in lists], True, "13a") for texts in chosen]
         print(
-            f"nbest, 5 folds, {name}: BLEU {corpus_bleu(texts, [each.references for each in lists], True, '13a'):.2f}"
+            f"nbest, 5 folds, {name}: BLEU {np.mean(scores):.2f}, from {min(scores):.2f} to {max(scores):.2f}"
         )
 
 
