@@ -21,7 +21,12 @@ def command(
     """Apply a saved player to new data."""
     if out and out.exists():
         raise arena.InputError(f"{out} exists; choose another name")
-    text = arena.load(model, player=player, opponent=opponent).render(data[0] if len(data) == 1 else data)
+    if out and not out.parent.is_dir():
+        raise arena.InputError(f"{out}: cannot be written: there is no folder {out.parent}")
+    trained = arena.load(model, player=player, opponent=opponent)
+    if len(data) > 1 and trained.game.kind == "structured":  # whose tasks would take a list for lines of text
+        raise arena.InputError(f"{model} reads one file at a time, and {len(data)} were given")
+    text = trained.render(data[0] if len(data) == 1 else data)
     if out:
         out.write_text(text, encoding="utf-8")
     else:

@@ -9,6 +9,7 @@ import pytest
 import arena
 from arena import numerics
 from arena_plugins.tasks.chain_space import ChainSpace
+from arena_plugins.tasks.chains import forward_backward
 from arena_plugins.tasks.hidden_markov import HiddenMarkov
 
 
@@ -145,3 +146,19 @@ def test_the_log_loss_that_follows_from_marginals_compiles_and_is_the_chains_own
     direct = arena.play("crf", HiddenMarkov(), rounds=100, compile=False)
     assert derived.player.weights == pytest.approx(direct.player.weights)
     assert derived.player.log_loss == pytest.approx(direct.player.log_loss)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("link_spread", [1, 1000])
+def test_machine_code_sums_over_2000_tokens_with_scores_near_1000(link_spread):
+    rng, labels, width = np.random.default_rng(0), 13, 16
+    scores, links = 1000 + 5 * rng.normal(size=(2000, width)), link_spread * rng.normal(size=(labels, width))
+    unary, pairs = scores[:, :labels].copy(), links[:, :labels]
+    past, future = unary.copy(), np.zeros_like(unary)
+    for i in range(1, 2000):
+        past[i] += np.logaddexp.reduce(pairs + past[i - 1], axis=1)
+        future[-1 - i] = np.logaddexp.reduce(pairs.T + unary[-i] + future[-i], axis=1)
+    log_z, _, counts = forward_backward(scores, links.ravel(), np.zeros(2000, np.int64), labels)
+    assert log_z == pytest.approx(np.logaddexp.reduce(past[-1]), rel=1e-12)
+    assert scores[:, :labels] == pytest.approx(np.exp(past + future - log_z), abs=1e-6)
+    assert counts.sum() == pytest.approx(1999)

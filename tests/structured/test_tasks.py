@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import arena
+from arena.cli import app
 from arena_plugins.tasks.phrases import bigram_logs, bigram_model
 from arena_plugins.tasks.tagging import spans
 
@@ -67,6 +69,25 @@ def test_new_data_needs_no_answers(task, new, written, samples, tmp_path):
     play(task, **samples[task]).save(tmp_path / "model")
     (tmp_path / "new.txt").write_text(new)
     assert arena.load(tmp_path / "model").render(tmp_path / "new.txt") == written
+
+
+def test_the_command_writes_one_new_file(samples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    play("translation", **samples["translation"]).save("model")
+    (tmp_path / "new.txt").write_text("a b\n")
+
+    def predict(*more):
+        return CliRunner().invoke(app, ["predict", "model", "new.txt", *more])
+
+    assert predict("--out", "out.txt").exit_code == 0
+    assert (tmp_path / "out.txt").read_text() == "a b\n"
+    for more, message in (
+        (["--out", "out.txt"], "exists"),
+        (["--out", "none/out.txt"], "there is no folder"),
+        (["new.txt"], "one file at a time"),
+    ):
+        result = predict(*more)
+        assert message in f"{result.output} {result.exception}"
 
 
 def test_running_text_is_not_overwritten_with_tags(samples, tmp_path):
