@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.transforms import ScaledTranslation
 
 from arena.analysis import charts, drawing
 from arena.analysis.measures import vectors
@@ -18,6 +19,7 @@ from arena.errors import InputError
 __all__ = ["regret", "scaling", "weights"]
 
 _MOST_POINTS = 400
+_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
 Labels = str | Sequence[str] | None
 
 
@@ -25,8 +27,8 @@ def regret(
     source: Any, *, player: Labels = None, opponent: Labels = None, bound: bool = True, ax: Axes | None = None
 ) -> Axes:
     """Regret against round: the mean over seeds, its 95% band, and the declared bound."""
-    study = Study.of(source).only(player, opponent)
-    panels = charts.against_round(study, "regret")
+    study = Study.of(source)
+    panels = charts.against_round(study.only(player, opponent), "regret")
     if not bound:
         panels = {key: [attrs.evolve(line, bound=None) for line in lines] for key, lines in panels.items()}
     return _draw(study, panels, ax, ("round", "regret"), ("linear", "auto"))
@@ -42,8 +44,8 @@ def scaling(
     ax: Axes | None = None,
 ) -> Axes:
     """A metric against a swept key, on logarithmic axes, with the fitted exponents in the legend."""
-    study = Study.of(source).only(player, opponent)
-    sweep = sweep_over(study, over)
+    study = Study.of(source)
+    sweep = sweep_over(study.only(player, opponent), over)
     notes = {
         (fit.setting.label, fit.player): f": exponent {shown(fit.exponent)}"
         for fit in growth_along(sweep, metric)
@@ -66,12 +68,15 @@ def weights(
 ) -> Axes:
     """The player's distribution over time, stacked, in one match played with `log="full"`.
 
-    `seed` defaults to the first. A long match is averaged over 400 stretches of rounds.
+    `seed` defaults to the first, and of a sweep over `rounds` it draws the longest. A long match is averaged
+    over 400 stretches of rounds.
     """
     study = Study.of(source).only(player, opponent)
-    if len(study.cells) > 1:
-        raise InputError(f"{len(study.cells)} pairings fit; choose one with `player` and `opponent`")
-    result = next((result for result in study.finished if seed in (None, result.seed)), None)
+    pairings = {(cell.player, cell.setting.without("rounds")) for cell in study.cells}
+    if len(pairings) > 1:
+        raise InputError(f"{len(pairings)} pairings fit; choose one with `player` and `opponent`")
+    fitting = (result for result in study.finished if seed in (None, result.seed))
+    result = max(fitting, key=lambda result: result.rounds, default=None)
     if result is None:
         raise InputError("no match finished" + ("" if seed is None else f" with the seed {seed}"))
     if (strategies := vectors(study.run.log(result), "strategy")) is None:
@@ -90,8 +95,9 @@ def weights(
     heights = [np.append(height, height[-1]) for height, _, _ in layers]
     ax.stackplot(edges + 0.5, *heights, colors=[colour for _, colour, _ in layers], step="post", lw=0)
     ax.set(xlabel="round", ylabel="probability", xlim=(0.5, edges[-1] + 0.5), ylim=(0, 1))
-    ax.set_title(drawing.plain(f"{result.player} against {result.opponent}"))
-    _legend(ax, [(Patch(color=colour), label) for _, colour, label in reversed(layers)], beside=True)
+    ax.set_title(drawing.plain(f"{result.player} against {result.opponent}"), fontsize="medium")
+    entries = [(Patch(color=colour), label) for _, colour, label in reversed(layers)]
+    drawing.add_legend(ax, entries, fontsize="small", **_BESIDE)
     return ax
 
 
@@ -103,9 +109,21 @@ def _axes(ax: Axes | None) -> Axes:
     return pyplot.subplots(figsize=(8, 4.5), layout="constrained")[1]
 
 
-def _legend(ax: Axes, entries: list[tuple[Any, str]], beside: bool) -> None:
-    placing = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} if beside else {}
-    drawing.add_legend(ax, entries, fontsize="small", **placing)
+def _legend(ax: Axes, entries: list[tuple[Any, str]]) -> None:
+    """Inside the axes if it hides little of them; otherwise beside wide axes, or under narrow ones."""
+    drawing.add_legend(ax, entries, fontsize="small")
+    legend = ax.get_legend()
+    assert legend
+    width, height = np.divide(legend.get_window_extent().size, ax.bbox.size)
+    if width * height > 0.2 or max(width, height) > 0.75:
+        under_label = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+        under = {
+            "loc": "upper center",
+            "bbox_to_anchor": (0.5, 0),
+            "bbox_transform": under_label,
+            "frameon": False,
+        }
+        drawing.add_legend(ax, entries, fontsize="small", **(_BESIDE if width < 0.6 else under))
 
 
 def _draw(
@@ -121,8 +139,8 @@ def _draw(
     ax = _axes(ax)
     ax.set(xlabel=drawing.plain(axes[0]), ylabel=drawing.plain(axes[1]))
     if len(panels) == 1:
-        ax.set_title(drawing.plain(f"against {next(iter(panels))}"))
-    colours = charts.player_colours(study, lines)
+        ax.set_title(drawing.plain(f"against {next(iter(panels))}"), fontsize="medium")
+    colours = charts.player_colours(study, lines)  # by the whole source, so that panels agree
     drawing.draw(ax, lines, colours, scales)
-    _legend(ax, drawing.legend_entries(lines, colours), beside=len(lines) > 6)
+    _legend(ax, drawing.legend_entries(lines, colours))
     return ax

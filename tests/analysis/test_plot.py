@@ -72,3 +72,22 @@ def test_weights_stack_the_heaviest_actions_and_the_rest(ax):
 def test_a_match_displays_in_a_notebook():
     page = play()._repr_html_()
     assert all(part in page for part in ("Pseudo-regret", "best action", "1 held", "<img"))
+
+
+def test_a_player_keeps_its_colour_whoever_else_is_drawn(run_of):
+    run, (both, one) = run_of({("a", "x"): [1], ("b", "x"): [2]}), Figure().subplots(2)
+    arena.plot.regret(run, ax=both)
+    arena.plot.regret(run, player="b", ax=one)
+    assert one.lines[0].get_color() == both.lines[1].get_color() != both.lines[0].get_color()
+
+
+@pytest.mark.parametrize("size", [(3, 3), (8, 3)])
+def test_a_large_legend_leaves_the_axes(run_of, size):
+    run = run_of({(f"a longish label {number}", "x"): [number] for number in range(10)})
+    ax = arena.plot.regret(run, ax=Figure(size).subplots())
+    assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
+
+
+def test_weights_of_several_horizons_are_those_of_the_longest(ax):
+    arena.plot.weights([play(rounds=rounds, log="full") for rounds in (10, 40, 20)], ax=ax)
+    assert ax.get_xlim() == (0.5, 40.5)
