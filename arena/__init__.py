@@ -119,7 +119,7 @@ _MODULES = {
 __all__ = [*_HOMES, *_MODULES]
 
 
-def __getattr__(name: str) -> Any:
+def _import(name: str) -> Any:
     if name in _HOMES:
         globals()[name] = getattr(importlib.import_module(f"arena.{_HOMES[name]}"), name)
     elif name in _MODULES:
@@ -129,6 +129,12 @@ def __getattr__(name: str) -> Any:
     else:
         raise AttributeError(f"module 'arena' has no attribute {name!r}")
     return globals()[name]
+
+
+if TYPE_CHECKING:  # a type checker that saw `__getattr__` would accept any misspelt name
+    __version__: str
+else:
+    __getattr__ = _import
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena.testing.assertions import assert_guarantees, assert_holds, assert_regret
 from arena.testing.checker import check
@@ -13,8 +13,11 @@ from arena.testing.search.worst_case import worst_case
 
 __all__ = ["Trials", "assert_guarantees", "assert_holds", "assert_regret", "check", "worst_case"]
 
+if TYPE_CHECKING:
+    from arena.testing import strategies as strategies
+else:
 
-def __getattr__(name: str) -> Any:
-    if name == "strategies":  # Hypothesis is slow to import
-        return importlib.import_module("arena.testing.strategies")
-    raise AttributeError(f"module 'arena.testing' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        if name == "strategies":  # Hypothesis is slow to import
+            return importlib.import_module("arena.testing.strategies")
+        raise AttributeError(f"module 'arena.testing' has no attribute {name!r}")
