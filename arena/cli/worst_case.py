@@ -54,6 +54,8 @@ def command(
 
 
 def _account(worst: "WorstCase") -> str:
+    from arena.testing.hunt import describe
+
     result = worst.result
     how = (
         "the most that any 0/1 losses give"
@@ -70,5 +72,6 @@ def _account(worst: "WorstCase") -> str:
         lines.append("The player is slow, so the clock cut the search short.")
     for verdict in result.guarantees:
         used = "" if verdict.used is None else f", using up to {verdict.used:.1%} of its bound"
-        lines.append(f"{verdict.name}: {verdict.status}{used}")
+        why = describe(verdict) if verdict.status == "violated" else verdict.reason
+        lines.append(f"{verdict.name}: {verdict.status}{used}" + (f"; {why}" if why else ""))
     return "\n".join([*lines, "", *worst.lines()])

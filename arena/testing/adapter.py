@@ -30,6 +30,7 @@ def adapt(
       "draw" or a deterministic "choice". A draw is asked for twice a round, so it must change no state.
     - `observe(learner, losses)` or, under bandit feedback, `observe(learner, action, loss)`. With
       `rewards`, it gets 1 - loss.
+    - `guarantees(game)` gives the theorems for `check`, `assert_guarantees` and `assert_holds`.
 
     >>> import arena
     >>> greedy = adapt(
@@ -45,6 +46,7 @@ def adapt(
 
     class Adapted(ActionPlayer):
         samples, deterministic = returns == "draw", returns == "choice"
+        _adapted_to = "rewards" if rewards else "losses"  # for the advice that a failure gives
 
         def start(self, game: Any, rng: np.random.Generator) -> None:
             self.learner, self.strategy = make(game, rng), np.zeros(game.actions)

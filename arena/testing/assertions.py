@@ -3,25 +3,26 @@
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
 
 from arena.engine.pairing import Entrant
 from arena.engine.play import PlayedMatch, play
+from arena.engine.result import Result
 from arena.guarantees import RegretBound
 from arena.machine import compiled, is_compiled
-from arena.testing.checker import FAILURES, Examination, NothingToCheck, role_of
-from arena.testing.hunt import Purse, describe
+from arena.testing.checker import Examination, NothingToCheck, roles_of
+from arena.testing.hunt import describe
 from arena.testing.lineup import Lineup, variants
+from arena.testing.replay import FAILURES
 from arena.testing.report import Report
-from arena.testing.search.campaign import boards_for
 from arena.testing.search.climb import shares
+from arena.testing.stall import telling_of_stalls
 from arena.testing.trial import recast, subclass
 
 BUDGET = 3.0
-_AN_EXAMPLE = 5e-3  # the price of Hypothesis's own work
 
 
 def assert_guarantees(
@@ -46,7 +47,7 @@ def assert_guarantees(
     """
     __tracebackhide__ = True
     with tempfile.TemporaryDirectory() as folder:
-        subjects = variants(role_of(player), player, None, Path(folder))
+        subjects = variants(roles_of(player)[0], player, None, Path(folder))
         lineup = Lineup(subjects, Path(folder), _with_actions(game, actions), against)
         return _examine(lineup, budget, seed, save, rounds, keeps_sizes=False)
 
@@ -57,7 +58,7 @@ def assert_regret(
     *,
     actions: int,
     rounds: int,
-    holds: str = "always",
+    holds: Literal["always", "expectation", "probability"] = "always",
     delta: float = 0.05,
     game: Mapping[str, Any] | None = None,
     against: Sequence[Any] = (),
@@ -67,7 +68,7 @@ def assert_regret(
 ) -> Report:
     """Assert a conjecture in a game of this size: regret <= bound(t) at every round, or <= a number at the end.
 
-    `t` is an array of round numbers. `holds` and `delta` are those of `arena.Guarantee`.
+    `t` is an array of round numbers, and the losses lie in [0, 1]. `holds` and `delta` are those of `arena.Guarantee`.
 
     >>> report = assert_regret("hedge", lambda t: np.sqrt(50 * np.log(2) / 2), actions=2, rounds=50, budget=0.2)
     """
@@ -80,7 +81,9 @@ def assert_regret(
         statement="as conjectured",
     )
     entrant = Entrant.of("player", player)
-    cls = type(entrant.build())
+    cls = type(plugin := entrant.build())
+    if plugin.kind == "actions" and plugin.scale_free and not against and "matrix" not in (game or {}):
+        game = {"loss_range": (0, 1), **(game or {})}  # no bound in t alone survives losses of any size
     claimant = subclass(cls, guarantees=lambda self, game: [conjecture])
     if is_compiled(cls):
         compiled(claimant)
@@ -114,22 +117,25 @@ def assert_holds(
                 f"the {verdict.role}'s guarantee `{verdict.name}` fails: {describe(verdict)}"
             )
     if not verdicts:
-        raise AssertionError("nothing could be checked: no guarantee that holds always was declared")
+        raise AssertionError(
+            "nothing could be checked: no guarantee that holds always was declared. Declare one in `guarantees`, "
+            "which `arena.adapt` takes too. One match cannot refute a bound in expectation; `assert_regret` can"
+        )
     is_checked = any(verdict.status == "held" or verdict.used is not None for verdict in verdicts)
     if hypothesis.currently_in_test_context():
         hypothesis.assume(is_checked)
-        _steer(match.result, match.result.player)
+        _steer(match.result)
     elif not is_checked:
         raise AssertionError(f"nothing could be checked: the match broke the assumption {verdicts[0].reason}")
     return match
 
 
-def _steer(result: Any, label: str) -> None:
+def _steer(result: Result) -> None:
     import hypothesis
 
     for key, share in shares(result).items():
         try:
-            hypothesis.target(float(np.clip(share, -1e9, 1e9)), label=f"{label}: {key}")
+            hypothesis.target(float(np.clip(share, -1e9, 1e9)), label=f"{result.player}: {key}")
         except hypothesis.errors.InvalidArgument:  # a second match of this player in one example
             return
 
@@ -146,42 +152,11 @@ def _examine(
         examination = Examination(lineup, budget, seed, save, rounds, keeps_sizes)
     except NothingToCheck as error:
         raise AssertionError(str(error)) from None
-    _let_hypothesis_try(examination, seed)
-    examination.guarantees()
-    report = examination.report()
-    if not report.passed:
-        raise AssertionError(str(report))
+    with telling_of_stalls():
+        examination.guarantees()
+        report = examination.report()
+    if not report.passed:  # the first line is all that pytest's summary shows
+        raise AssertionError(f"{report.failures[0].detail}\n\n{report}")
     if not any(finding.status == "passed" for finding in report.guarantees):
-        raise AssertionError(f"nothing could be checked\n{report}")
+        raise AssertionError(f"nothing could be checked\n\n{report}")
     return report
-
-
-def _let_hypothesis_try(examination: Examination, seed: int) -> None:
-    """Give a tenth of the budget to Hypothesis, whose odd numbers and ties the other searches rarely make."""
-    import hypothesis
-    from hypothesis import strategies as st
-
-    from arena.testing import strategies
-
-    lineup, hunt, purse = examination.lineup, examination.hunt, Purse(examination.budget / 10)
-    for board, trial in boards_for(lineup, lineup.subjects[0])[:1]:
-        size = lineup.chosen.get("actions", st.integers(1, 6)), examination.rounds or st.integers(1, 100)
-        tables: st.SearchStrategy[Any] = strategies.loss_sequences(*size)
-        if lineup.kind == "prediction":
-            tables = strategies.advice(*size, labels=board.is_discrete)
-
-        @hypothesis.seed(seed)
-        @hypothesis.settings(
-            max_examples=max(1, int(purse.work / _AN_EXAMPLE)),
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate, hypothesis.Phase.target],
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        @hypothesis.given(tables)
-        def attempt(script: Any) -> None:
-            if hunt.can_spend(purse) and (result := hunt.attempt(board.scripted(trial, script.data), purse)):  # noqa: B023
-                _steer(result, "")
-
-        if lineup.chosen.get("actions", 1) <= 100:  # wider rows overrun Hypothesis's buffer
-            attempt()

@@ -13,13 +13,16 @@ import attrs
 import numpy as np
 
 from arena.guarantees import Verdict
-from arena.testing.hunt import Approach, Failure, Hunt, Purse, final_share, key_of
+from arena.testing.hunt import Approach, Failure, Hunt, Key, Purse, final_share, key_of
 from arena.testing.trial import Trial
 
 FALSE_ALARM_RATE = 1e-6  # for each guarantee, in one check
 _LOOKS = 3  # the tests that a check may make of one guarantee, which share that rate
 _STAKES = np.array([0.999, 0.7, 0.4, 0.2, 0.1, 0.03])
 _HEATS = ((36, 3), (8, 12), (3, 36))  # how many suspects run, and on how many seeds
+_OVERTIME = 5.0  # the purses more that a test may spend while its evidence is over _PROMISING
+_PROMISING = math.log(20)
+_GLANCE = range(12)  # the seeds on which a smaller counterexample is tried
 
 
 class Bettor:
@@ -98,15 +101,19 @@ class _Suspect:
         return attrs.evolve(self.verdicts[0], value=value, bound=bound)
 
     @property
+    def gain(self) -> float:
+        """What a bettor would win in a match, as a share of the stake."""
+        return float(np.mean([_excess(verdict) for verdict in self.claims])) / self.floor
+
+    @property
     def merit(self) -> float:
         """How fast a bettor would gain for its work, if at all; else how near the bound the mean lies."""
-        gain = float(np.mean([_excess(verdict) for verdict in self.claims])) / self.floor
-        return gain / self.price if gain > 0 else min(final_share(self.means) or 0.0, 1.0) - 1
+        return self.gain / self.price if self.gain > 0 else min(final_share(self.means) or 0.0, 1.0) - 1
 
 
 def judge(hunt: Hunt, approach: Approach, purse: Purse, seeds: Iterator[int]) -> None:
     """Race the hunt's suspects on fresh seeds, then test the winner on seeds that are fresh again."""
-    ranks = itertools.zip_longest(*approach.suspects.values())
+    key, ranks = key_of(approach.verdict), itertools.zip_longest(*approach.suspects.values())
     field = [_Suspect(entry[1], []) for rank in ranks for entry in rank if entry]
     for runners, matches in _HEATS:
         field = field[:runners]
@@ -114,21 +121,41 @@ def judge(hunt: Hunt, approach: Approach, purse: Purse, seeds: Iterator[int]) ->
         for _, suspect in itertools.product(range(matches), field):
             if not hunt.can_spend(heat):
                 break
-            _sample(hunt, approach, suspect, heat, next(seeds))
+            _sample(hunt, key, suspect, heat, next(seeds))
         field = sorted((suspect for suspect in field if suspect.verdicts), key=lambda suspect: -suspect.merit)
     if not field:
         return
     winner = field[0]
     if winner.merit > 0:
-        winner = _test(hunt, approach, winner, Purse(purse.work), seeds)
+        winner = _test(hunt, key, winner, Purse(purse.work), seeds)
     approach.share, approach.trial = final_share(winner.means), winner.trial
 
 
-def _sample(hunt: Hunt, approach: Approach, suspect: _Suspect, purse: Purse, seed: int) -> Verdict | None:
+def glance(failure: Failure, purse: Purse) -> float:
+    """A rough figure of how plainly a failure shows. Below 0, it does not."""
+    pilot = _pilot(Hunt(), failure, purse)
+    return pilot.gain if pilot else -math.inf
+
+
+def confirm(failure: Failure, purse: Purse) -> Failure | None:
+    """Test a failure's trial in full, on seeds that played no part in its choice."""
+    assert failure.verdict
+    if pilot := _pilot(hunt := Hunt(), failure, purse):
+        _test(hunt, key_of(failure.verdict), pilot, purse, itertools.count(2**50))
+    return hunt.failure
+
+
+def _pilot(hunt: Hunt, failure: Failure, purse: Purse) -> _Suspect | None:
+    assert failure.verdict
+    key, pilot = key_of(failure.verdict), _Suspect(failure.trial, [])
+    return pilot if all(_sample(hunt, key, pilot, purse, seed) for seed in _GLANCE) else None
+
+
+def _sample(hunt: Hunt, key: Key, suspect: _Suspect, purse: Purse, seed: int) -> Verdict | None:
     trial = suspect.trial.but(seed=seed, compiles_rival=True)
     result = hunt.attempt(trial, purse)
     for verdict in result.guarantees if result else ():
-        if verdict.role == trial.role and key_of(verdict) == key_of(approach.verdict):
+        if verdict.role == trial.role and key_of(verdict) == key:
             if final_share(verdict) is None:
                 return None
             suspect.verdicts.append(verdict)
@@ -144,12 +171,16 @@ def _scale(trial: Trial) -> float:
     return max(1.0, high - low)
 
 
-def _test(hunt: Hunt, approach: Approach, pilot: _Suspect, purse: Purse, seeds: Iterator[int]) -> _Suspect:
+def _test(hunt: Hunt, key: Key, pilot: _Suspect, purse: Purse, seeds: Iterator[int]) -> _Suspect:
     bettor = Bettor(pilot.floor, FALSE_ALARM_RATE / _LOOKS)
     suspect = _Suspect(pilot.trial, [], action=pilot.hardest_action())
-    while hunt.can_spend(purse) and bettor.log_evidence > -2.5:
+    overtime = Purse(purse.work * _OVERTIME)
+    while bettor.log_evidence > -2.5:
+        paying = purse if purse or bettor.log_evidence < _PROMISING else overtime
+        if not hunt.can_spend(paying):
+            break
         # Skipping a seed on which an assumption fails would bias the rest.
-        if not (verdict := _sample(hunt, approach, suspect, purse, next(seeds))):
+        if not (verdict := _sample(hunt, key, suspect, paying, next(seeds))):
             break
         if bettor.bet(_excess(_about(verdict, suspect.action))):
             hunt.failure = Failure(suspect.trial, _describe(suspect), suspect.means, len(suspect.verdicts))

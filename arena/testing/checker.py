@@ -14,25 +14,16 @@ from arena import registry
 from arena.errors import InputError, LoadError, MatchError
 from arena.games.seats import runs_compiled
 from arena.plugin import Opponent
-from arena.testing import betting, replay
+from arena.testing import betting, mends, replay
 from arena.testing.conformance import MANNERS, Fault
 from arena.testing.counterexample import shrink
-from arena.testing.hunt import Approach, Failure, Hunt, Purse, check_budget, key_of, round_price
+from arena.testing.hunt import Approach, Hunt, Purse, check_budget, key_of, round_price
 from arena.testing.lineup import Lineup, variants
-from arena.testing.report import Finding, Report, joined
+from arena.testing.report import Finding, Report, counted, joined
 from arena.testing.search import campaign
+from arena.testing.stall import telling_of_stalls
 
 BUDGET = 15.0
-FAILURES = "arena-failures"
-_MENDS = {
-    "legal moves": "Return only legal moves, and define `refuses` for any game that the plugin cannot play.",
-    "smallest games": "Treat N = 1 and T = 1 apart: ln N = 0 makes a tuned rate zero, and N - 1 divides by zero.",
-    "long runs": "Keep totals or logarithms, not products of weights, and subtract the best before `exp`.",
-}
-_MEND_A_BOUND = (
-    "Either the rule or the claim is wrong. Check the sign, the rate and the order of updates against the "
-    "paper, and state in `assumes` whatever the theorem needs."
-)
 
 
 class NothingToCheck(InputError):
@@ -56,11 +47,9 @@ def check(
     `against` the rivals. `budget` is in seconds of work. A counterexample is saved under the folder `save`.
     A name that both a player and an opponent have stands for each of them that the other arguments suit.
     """
-    name = plugin.strip().lower().replace("_", "-") if isinstance(plugin, str) else None
-    is_shared = name in registry.players and name in registry.opponents
     reports, refusals = [], []
-    for role in ("player", "opponent") if is_shared else (role_of(plugin),):
-        with tempfile.TemporaryDirectory() as folder:
+    for role in roles_of(plugin):
+        with tempfile.TemporaryDirectory() as folder, telling_of_stalls():
             try:
                 lineup = Lineup(variants(role, plugin, parameters, Path(folder)), Path(folder), game, against)
                 examination = Examination(lineup, budget, seed, save)
@@ -75,13 +64,13 @@ def check(
     return reports[0] if len(reports) == 1 else joined(reports)
 
 
-def role_of(plugin: Any) -> str:
+def roles_of(plugin: Any) -> list[str]:
+    """One role, or both for a name that a player and an opponent share."""
     if isinstance(plugin, str):
-        name = plugin.strip().lower().replace("_", "-")
         if ":" not in plugin and not registry.split_path(plugin):
-            if plugin in registry.opponents or (name in registry.opponents and name not in registry.players):
-                return "player" if plugin in registry.players else "opponent"
-            return "player"
+            names = plugin, plugin.strip().lower().replace("_", "-")
+            catalogues = registry.players, registry.opponents
+            return [found.role for found in catalogues if any(name in found for name in names)] or ["player"]
         try:
             plugin = registry.load("player", plugin)
         except LoadError as error:
@@ -89,7 +78,7 @@ def role_of(plugin: Any) -> str:
                 raise
             plugin = registry.load("opponent", plugin)
     cls = plugin if isinstance(plugin, type) else type(plugin)
-    return "opponent" if issubclass(cls, Opponent) else "player"
+    return ["opponent" if issubclass(cls, Opponent) else "player"]
 
 
 class Examination:
@@ -157,7 +146,6 @@ class Examination:
 
     def guarantees(self) -> None:
         lineup, hunt, budget = self.lineup, self.hunt, self.budget
-        self._close("legal moves")  # an assertion's own trials come first, and may have met a crash
         if self._is_over():
             return
         has_board = any(campaign.boards_for(lineup, subject) for subject in lineup.subjects)
@@ -205,19 +193,18 @@ class Examination:
     def _close(self, stage: str, detail: str | None = None) -> None:
         """Lay an illegal move or a crash at the door of the stage that found it."""
         if self._has_foul() and not self.broken:
-            self.findings[stage] = self.broken = self._explain(stage, _MENDS[stage])
+            self.findings[stage] = self.broken = self._explain(stage)
         elif detail and not self.hunt.failure:
             self.findings[stage] = Finding(stage, "passed", detail)
 
-    def _explain(self, name: str, mend: str) -> Finding:
+    def _explain(self, name: str) -> Finding:
         failure = self.hunt.failure
         assert failure
-        if "'ActionGame' object has no attribute" in failure.message and "matri" in failure.message:
-            mend = f"If it plays only matrix games, check it with `-g matrix=oneill`. {mend}"
         boards = [board for board, _ in campaign.boards_for(self.lineup, failure.trial.subject)]
         example = shrink(failure, boards, min(3.0, max(0.3, self.budget / 6)), self.keeps_sizes)
         scenario = replay.save(example, Path(self.save)) if self.save else None
-        shrunk: Failure = example.failure
+        shrunk = example.failure
+        mend = mends.for_bound(example) if shrunk.verdict else mends.for_foul(name, shrunk)
         return Finding(
             name, "failed", shrunk.message, str(shrunk.trial), mend, moves=example.lines(), scenario=scenario
         )
@@ -225,10 +212,10 @@ class Examination:
     def _finding(self, approach: Approach) -> Finding:
         verdict, failure = approach.verdict, self.hunt.failure
         if failure and failure.verdict and key_of(failure.verdict) == key_of(verdict):
-            found = self._explain(verdict.name, _MEND_A_BOUND)
+            found = self._explain(verdict.name)
         elif not approach.matches and "are numbers" in (verdict.reason or ""):
             found = Finding(
-                verdict.name, "failed", "its value or its bound is NaN in every trial", mend=_MEND_A_BOUND
+                verdict.name, "failed", "its value or its bound is NaN in every trial", mend=mends.BOUND
             )
         elif not approach.matches:
             found = Finding(verdict.name, "unchecked", f"no trial met its assumption: {verdict.reason}")
@@ -236,18 +223,20 @@ class Examination:
             found = Finding(verdict.name, "unchecked", "the check stopped at the failure")
         else:
             how = "held" if verdict.holds == "always" else "was not refuted"
-            detail = f"{how} in {approach.matches:,} matches"
+            detail = f"{how} in {counted(approach.matches)}"
             if approach.share is not None:
                 detail += (
                     f"; closest {'approach' if verdict.holds == 'always' else 'mean'} {approach.share:.1%}"
                 )
+                if verdict.holds == "expectation" and approach.share > 1:
+                    detail += ", which may be chance: a larger budget can tell"
             found = Finding(verdict.name, "passed", detail, str(approach.trial) if approach.trial else None)
         share = approach.share if approach.share is not None and math.isfinite(approach.share) else None
         return attrs.evolve(found, statement=verdict.statement, holds=verdict.holds, share=share)
 
     def report(self) -> Report:
         hunt, subjects = self.hunt, self.lineup.subjects
-        legal = Finding("legal moves", "passed", f"{hunt.matches:,} matches")
+        legal = Finding("legal moves", "passed", counted(hunt.matches))
         if not hunt.matches:
             reason = hunt.excuses[0] if hunt.excuses else "it is too slow"
             legal = Finding(

@@ -14,6 +14,7 @@ from arena.engine.log import Rows
 from arena.errors import MatchError
 from arena.games.seats import runs_compiled
 from arena.machine import held_by
+from arena.testing.report import counted
 from arena.testing.spy import (
     GlobalWatcher,
     Interrupter,
@@ -70,7 +71,7 @@ def _parting(trial: Trial, spy: Spy) -> int | None:
 
 
 def _counted(trials: Sequence[Any]) -> str | None:
-    return f"{len(trials)} match{'es' * (len(trials) > 1)}" if trials else None
+    return counted(len(trials)) if trials else None
 
 
 def _with_trait(trials: Sequence[Trial], name: str, value: Any = True) -> list[Trial]:

@@ -1,5 +1,6 @@
 """Shrinks a failure to few rounds, few actions and simple numbers."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from arena.errors import MatchError
 from arena.games.actions.protocol import ActionGame
 from arena.games.matrix.protocol import ColumnGame
+from arena.testing import betting
 from arena.testing.games.actions import Erratic
 from arena.testing.hunt import Failure, Hunt, Purse
 from arena.testing.search.board import Board
@@ -17,6 +19,7 @@ from arena.testing.tables import as_lines
 from arena.testing.trial import Trial
 
 _MOST_CELLS = 300_000
+_ON_AVERAGE = 5  # how much more work a failure gets whose every step takes several matches
 Edits = Callable[[Board, np.ndarray], Iterator[np.ndarray]]
 
 
@@ -40,7 +43,7 @@ class _Shrinker:
     """With `keeps_sizes` the game keeps its actions and its horizon, and rounds that are cut become idle."""
 
     def __init__(self, failure: Failure, work: float, keeps_sizes: bool) -> None:
-        self.failure, self.purse, self.keeps_sizes = failure, Purse(work), keeps_sizes
+        self.failure, self.work, self.purse, self.keeps_sizes = failure, work, Purse(work), keeps_sizes
 
     def accepts(self, trial: Trial) -> bool:
         """Whether a trial fails in the same way. If so, it is the failure from now on."""
@@ -84,12 +87,16 @@ class _Shrinker:
 
     def shrink_table(self, board: Board, table: np.ndarray) -> None:
         verdict, before = self.failure.verdict, None
-        if verdict and self.accepts_table(board, table[: verdict.round]):
+        if verdict and verdict.round and self.accepts_table(board, table[: verdict.round]):
             table = table[: verdict.round]
         while self.purse and table is not before:
             before = table
-            for edits in (_shorter, _simpler) if self.keeps_sizes else (_shorter, _narrower, _simpler):
-                table = self._exhaust(edits, board, table)
+            for edits in self.edits():
+                if not (self.keeps_sizes and edits is _narrower):
+                    table = self._exhaust(edits, board, table)
+
+    def edits(self) -> tuple[Edits, ...]:
+        return _shorter, _narrower, _simpler
 
     def _exhaust(self, edits: Edits, board: Board, table: np.ndarray) -> np.ndarray:
         """After each success, go on from the same place in the new table's list of edits."""
@@ -100,6 +107,24 @@ class _Shrinker:
             if not (found := next((edit for edit in affordable if self.accepts_table(board, edit[1])), None)):
                 return table
             place, table = found
+
+
+class _MeanShrinker(_Shrinker):
+    """Takes a step if the failure looks nearly as plain on a few seeds. Its result has yet to be confirmed."""
+
+    def __init__(self, failure: Failure, work: float, keeps_sizes: bool) -> None:
+        super().__init__(failure, work, keeps_sizes)
+        self.least = max(0.0, 0.8 * betting.glance(failure, self.purse))
+
+    def accepts(self, trial: Trial) -> bool:
+        candidate = attrs.evolve(self.failure, trial=trial)
+        if is_plain := bool(self.purse) and betting.glance(candidate, self.purse) > self.least:
+            self.failure = candidate
+        return is_plain
+
+    def edits(self) -> tuple[Edits, ...]:
+        """It can afford few steps, so the boldest come first."""
+        return functools.partial(_simpler, cells=0), _narrower, _shorter
 
 
 def _blocks(count: int) -> Iterator[slice]:
@@ -121,7 +146,7 @@ def _narrower(board: Board, table: np.ndarray) -> Iterator[np.ndarray]:
         yield np.delete(table, block, axis=1)
 
 
-def _simpler(board: Board, table: np.ndarray) -> Iterator[np.ndarray]:
+def _simpler(board: Board, table: np.ndarray, cells: int = 50) -> Iterator[np.ndarray]:
     span = board.high - board.low
     grids = [
         board.low + np.round((table - board.low) / span * steps) * span / steps for steps in (1, 2, 10, 100)
@@ -130,17 +155,26 @@ def _simpler(board: Board, table: np.ndarray) -> Iterator[np.ndarray]:
         is_finer = np.all([table != grid for grid in grids[: steps + 1]], axis=0)
         if is_finer.any():
             yield np.where(is_finer, rounded, table)
-        for cell in np.argwhere(is_finer)[:50]:
+        for cell in np.argwhere(is_finer)[:cells]:
             edited = table.copy()
             edited[tuple(cell)] = rounded[tuple(cell)]
             yield edited
 
 
 def shrink(failure: Failure, boards: list[Board], work: float, keeps_sizes: bool = False) -> Counterexample:
-    if failure.seeds > 1:  # each step would need a test of its own
-        return Counterexample(failure)
-    shrinker = _Shrinker(failure, work, keeps_sizes)
-    if not keeps_sizes:
+    if not failure.is_on_average:
+        return _shrunk(_Shrinker(failure, work, keeps_sizes), boards)
+    example = _shrunk(_MeanShrinker(failure, work * _ON_AVERAGE, keeps_sizes), boards)
+    if confirmed := betting.confirm(example.failure, Purse(work * _ON_AVERAGE)):
+        return attrs.evolve(example, failure=confirmed)
+    if board := next((board for board in boards if failure.trial.opponent.maker is board.script), None):
+        return Counterexample(failure, board, board.table_of(failure.trial))
+    return Counterexample(failure)
+
+
+def _shrunk(shrinker: _Shrinker, boards: list[Board]) -> Counterexample:
+    work = shrinker.work
+    if not shrinker.keeps_sizes:
         shrinker.shrink_sizes()
     if boards:
         shrinker.purse = Purse(work)

@@ -68,16 +68,26 @@ class Failure:
     verdict: Verdict | None = None
     seeds: int = 1  # how many matches it takes to show
 
+    @property
+    def is_on_average(self) -> bool:
+        return self.verdict is not None and self.verdict.holds != "always"
+
 
 @attrs.define
 class Approach:
-    """What the hunt has seen of one guarantee."""
+    """What the hunt has seen of one guarantee.
+
+    `suspects` are kept apart by horizon, and by whether a local search bred them. Those that it did are
+    fitted to one seed's luck, and would crowd out the plain plans that hurt under every seed.
+    """
 
     verdict: Verdict
     matches: int = 0  # those in which its assumptions held for at least a round
     share: float | None = None
     trial: Trial | None = None
-    suspects: dict[int, list[tuple[float, Trial]]] = attrs.field(factory=lambda: defaultdict(list))
+    suspects: dict[tuple[int, bool], list[tuple[float, Trial]]] = attrs.field(
+        factory=lambda: defaultdict(list)
+    )
 
     @property
     def suspicion(self) -> float:
@@ -114,7 +124,7 @@ class Hunt:
         start = _A_SEARCH if searches(trial.opponent.maker) else _A_MATCH
         return start + trial.rounds * self.effort * round_price(is_compiled, width)
 
-    def attempt(self, trial: Trial, purse: Purse) -> Result | None:
+    def attempt(self, trial: Trial, purse: Purse, is_bred: bool = False) -> Result | None:
         """Play a trial and take note of it. None if it could not be played to the end."""
         if trial.refusal():
             purse.work -= _A_MATCH
@@ -138,17 +148,17 @@ class Hunt:
         self.longest = max(self.longest, trial.rounds)
         for verdict in result.guarantees:
             if verdict.role == trial.role:
-                self._note(trial, verdict)
+                self._note(trial, verdict, is_bred)
         return result
 
-    def _note(self, trial: Trial, verdict: Verdict) -> None:
+    def _note(self, trial: Trial, verdict: Verdict, is_bred: bool) -> None:
         approach = self.approaches.setdefault(key_of(verdict), Approach(verdict))
         if verdict.status == "violated" and not self.failure:
             self.failure = Failure(trial, describe(verdict), verdict)
         if verdict.holds != "always":
             if (share := final_share(verdict)) is not None:
                 approach.matches += 1
-                suspects = approach.suspects[trial.rounds.bit_length()]
+                suspects = approach.suspects[trial.rounds.bit_length(), is_bred]
                 suspects.append((share, trial))
                 suspects.sort(key=lambda suspect: -suspect[0])
                 del suspects[_SUSPECTS_A_HORIZON:]

@@ -60,10 +60,6 @@ class Trials:
         return [rivals]
 
 
-def trials_of(kind: str) -> Trials:
-    return registry.trials[kind] if kind in registry.trials else Trials()
-
-
 def variants(role: str, plugin: Any, parameters: Settings | None, folder: Path) -> list[Entrant]:
     """The plugin as given or, if that leaves its parameters open, in each form that is worth a trial."""
     if parameters or isinstance(plugin, Plugin):
@@ -144,7 +140,7 @@ class Lineup:
         self.chosen = {"actions" if key == "experts" else key: value for key, value in (game or {}).items()}
         self.plugin = subjects[0].build()
         self.kind = self.chosen.pop("kind", self.plugin.kind)
-        self.trials = trials_of(self.kind)
+        self.trials = registry.trials[self.kind] if self.kind in registry.trials else Trials()
         self.is_open = not rivals
         self.rivals = [variants(OTHER[self.role], rival, None, folder) for rival in rivals] or self._stock()
         self.refusals: list[str] = []
@@ -152,15 +148,20 @@ class Lineup:
             self.rivals = next(filter(self._suits, camps), camps[0])
         self.games = self._presume(self.trials.games)
 
+    def _pilot(self, games: Sequence[Settings]) -> bool | None:
+        """Whether a short match in one of these games ends legally. None if it can play none of them."""
+        self.games = games
+        if not (pilot := next(self.meetings(np.random.default_rng(0), [12]), None)):
+            return None
+        try:
+            pilot.play(compile=False)
+        except MatchError:
+            return False
+        return True
+
     def _suits(self, rivals: list[list[Entrant]]) -> bool:
         self.rivals = rivals
-        for game in self.trials.games:
-            self.games = [game]
-            if pilot := next(self.meetings(np.random.default_rng(0), [12]), None):
-                with contextlib.suppress(MatchError):
-                    pilot.play(compile=False)
-                    return True
-        return False
+        return any(self._pilot([game]) for game in self.trials.games)
 
     def _stock(self) -> list[list[Entrant]]:
         role = OTHER[self.role]
@@ -185,12 +186,10 @@ class Lineup:
         ]
         admitted = []
         for group in groups:
-            self.games = group
-            if pilot := next(self.meetings(np.random.default_rng(0), [12]), None):
+            if is_legal := self._pilot(group):
+                return group
+            if is_legal is not None:
                 admitted.append(group)
-                with contextlib.suppress(MatchError):
-                    pilot.play(compile=False)
-                    return group
         return admitted[0] if admitted else games
 
     def trial(self, subject: Entrant, rival: Entrant, settings: Settings, rounds: int) -> Trial | None:

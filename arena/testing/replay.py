@@ -1,11 +1,14 @@
 """Saves a counterexample as a scenario that `arena run` replays."""
 
+import contextlib
 import hashlib
 import inspect
 import logging
+import os
 import pickle
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +21,15 @@ from arena.engine.pairing import Entrant
 from arena.testing.counterexample import Counterexample
 from arena.testing.tables import as_csv
 
-_PICKLED = '''"""A plugin that had no file of its own, as it was when it failed."""
+FAILURES = "arena-failures"
+_LOADER = '''"""Finds a plugin that `arena run` could not find by itself."""
 
-import cloudpickle
+import sys
+from pathlib import Path
 
-make = cloudpickle.loads({!r})
+sys.path += [str(Path(__file__).parent / folder) for folder in {!r}]
+
+{}
 '''
 
 
@@ -38,15 +45,16 @@ def save(example: Counterexample, folder: Path) -> str | None:
 def _save(example: Counterexample, folder: Path) -> Path:
     failure, trial = example.failure, example.failure.trial
     files: dict[str, bytes] = {}
-    player = _entry(trial.player, files)
+    home = folder.resolve() / "unnamed"  # as deep as the scenario's folder, whose name depends on the paths
+    player = _entry(trial.player, files, home)
     if example.board and example.table is not None:
         files["moves.csv"] = as_csv(example.board, example.table).encode()
         opponent = {"plugin": example.board.reader, "path": "moves.csv", **example.board.reading}
     else:
-        opponent = _entry(trial.opponent, files)
+        opponent = _entry(trial.opponent, files, home)
     scenario = {
         "rounds": trial.rounds,
-        "seeds": [trial.seed] if failure.seeds == 1 else max(100, failure.seeds),
+        "seeds": max(100, failure.seeds) if failure.is_on_average else [trial.seed],
         "log": "rounds" if trial.rounds * failure.seeds <= 100_000 else "curve",
         "game": {"kind": trial.pairing.game.kind, **_storable(dict(trial.settings), files)},
         "players": [player],
@@ -55,6 +63,9 @@ def _save(example: Counterexample, folder: Path) -> Path:
     title = "".join(filter(str.isprintable, f"{trial.subject.label}: {failure.message}"))
     files["scenario.toml"] = f"# {title}\n{tomli_w.dumps(scenario)}".encode()
     name = re.sub(r"\W+", "-", trial.subject.label.partition("(")[0].rpartition(":")[2]).strip("-")[-40:]
+    if folder.name == FAILURES and not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)  # another process of a test run may be doing the same
+        (folder / ".gitignore").write_text("*\n", encoding="utf-8")
     folder /= f"{name}-{hashlib.sha256(repr(files).encode()).hexdigest()[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
     for file, content in files.items():
@@ -62,16 +73,31 @@ def _save(example: Counterexample, folder: Path) -> Path:
     return folder / "scenario.toml"
 
 
-def _entry(entrant: Entrant, files: dict[str, bytes]) -> dict[str, Any]:
+def _entry(entrant: Entrant, files: dict[str, bytes], home: Path) -> dict[str, Any]:
     """A plugin by name, module or file; or, if it has none or its parameters are objects, as a pickle."""
-    try:
+
+    def loader(code: str) -> str:
+        folders = [os.path.relpath(folder, home) for folder in _own_folders()]
+        files[f"{entrant.role}.py"] = _LOADER.format(folders, code).encode()
+        return f"{entrant.role}.py:make"
+
+    with contextlib.suppress(TypeError):
         parameters = _storable(_given(entrant), files)
-        if reference := _reference(entrant.role, entrant.maker):
-            return {"plugin": reference, **({"params": parameters} if parameters else {})}
-    except TypeError:
-        pass
-    files[f"{entrant.role}.py"] = _PICKLED.format(_pickled(entrant)).encode()
-    return {"plugin": f"{entrant.role}.py:make", "label": entrant.label}
+        if reference := _reference(entrant, home, loader):
+            return {
+                "plugin": reference,
+                "label": entrant.label,
+                **({"params": parameters} if parameters else {}),
+            }
+    code = f"import cloudpickle\n\nmake = cloudpickle.loads({_pickled(entrant)!r})"
+    return {"plugin": loader(code), "label": entrant.label}
+
+
+def _own_folders() -> list[Path]:
+    """The folders on the import path that are no part of Python's installation, as pytest adds them."""
+    folders = dict.fromkeys(Path(entry).resolve() for entry in sys.path)
+    installed = Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()
+    return [folder for folder in folders if not any(map(folder.is_relative_to, installed))]
 
 
 def _pickled(entrant: Entrant) -> bytes:
@@ -102,7 +128,8 @@ def _given(entrant: Entrant) -> dict[str, Any]:
     return {key: value for key, value in entrant.parameters.items() if value is not defaults.get(key, ...)}
 
 
-def _reference(role: str, maker: Any) -> str | None:
+def _reference(entrant: Entrant, home: Path, loader: Callable[[str], str]) -> str | None:
+    role, maker = entrant.role, entrant.maker
     if name := (registry.players if role == "player" else registry.opponents).name_of(maker):
         return name
     module = sys.modules.get(maker.__module__)
@@ -112,7 +139,13 @@ def _reference(role: str, maker: Any) -> str | None:
         return None
     if maker.__module__ == "__main__":  # loading a script would run it again
         return None
-    return f"{maker.__module__ if _is_in_package(maker.__module__) else Path(file).resolve()}:{name}"
+    path = Path(file).resolve()
+    if not _is_in_package(maker.__module__):
+        return f"{os.path.relpath(path, home)}:{name}"
+    top = maker.__module__.partition(".")[0]
+    if top != "arena" and any(path.is_relative_to(folder / top) for folder in _own_folders()):
+        return loader(f"from {maker.__module__} import {name} as make")
+    return f"{maker.__module__}:{name}"
 
 
 def _storable(value: Any, files: dict[str, bytes]) -> Any:

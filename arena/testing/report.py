@@ -8,6 +8,10 @@ import attrs
 _MARKS = {"passed": "ok", "failed": "FAILED", "unchecked": "unchecked"}
 
 
+def counted(matches: int) -> str:
+    return f"{matches:,} match{'es' * (matches != 1)}"
+
+
 @attrs.frozen
 class Finding:
     """One check, or one guarantee. For a guarantee, `share` is the most of its bound that any trial used."""
@@ -59,14 +63,12 @@ class Report:
         lines = [f"{self.role} {self.plugin}"]
         if self.variants != [self.plugin]:
             lines.append(f"tried as: {'; '.join(self.variants)}")
-        lines += ["", *map(str, self.checks), ""] if self.checks else [""]
-        lines += (
-            map(str, self.guarantees) if self.guarantees else ["No guarantee was declared." * self.passed]
-        )
+        guarantees = [*map(str, self.guarantees)] or ["No guarantee was declared."] * self.passed
         outcome = "Passed" if self.passed else "Failed"
         hurry = " The plugin is slow, so the clock cut some stages short." * self.hurried
-        return "\n".join(
-            [*lines, "", f"{outcome}, after {self.matches:,} matches and {self.rounds:,} rounds.{hurry}"]
+        ending = f"{outcome}, after {counted(self.matches)} and {self.rounds:,} rounds.{hurry}"
+        return "\n\n".join(
+            "\n".join(part) for part in (lines, [*map(str, self.checks)], guarantees, [ending]) if part
         )
 
 

@@ -45,12 +45,12 @@ class Climber:
         self.hunt, self.board, self.trial, self.rng, self.scores = hunt, board, trial, rng, scores
         self.elite: dict[Hashable, list[Candidate]] = {}
         self.openings = plans.openings(trial.rounds)
-        self.is_exhaustive = False
+        self.is_exhaustive = self._is_breeding = False
         self.edits_tables = trial.rounds * trial.settings["actions"] <= _MOST_CELLS
         self._tables: dict[Trial, np.ndarray] = {}
 
     def offer(self, trial: Trial, purse: Purse, plan: Plan | None = None) -> None:
-        if not (result := self.hunt.attempt(trial, purse)):
+        if not (result := self.hunt.attempt(trial, purse, self._is_breeding)):
             return
         for key, score in self.scores(result).items():
             elite = self.elite.setdefault(key, [])
@@ -79,7 +79,7 @@ class Climber:
 
     def climb(self, purse: Purse, key: Hashable = None) -> None:
         """Improve on the best for one score, or for each in turn."""
-        rng = self.rng
+        rng, self._is_breeding = self.rng, True
         while self.elite and self.hunt.can_spend(purse):
             elite = self.elite[key] if key else list(self.elite.values())[rng.integers(len(self.elite))]
             parent = elite[min(rng.geometric(0.6), len(elite)) - 1]

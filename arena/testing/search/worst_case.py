@@ -19,6 +19,7 @@ from arena.testing.search import plans
 from arena.testing.search.board import Board, LossBoard
 from arena.testing.search.campaign import boards_for
 from arena.testing.search.climb import Climber, Scores, shares
+from arena.testing.stall import telling_of_stalls
 from arena.testing.tables import as_csv, as_lines
 from arena.testing.trial import Trial
 
@@ -103,7 +104,7 @@ def worst_case(
     if min(actions, rounds) < 1 or actions * rounds > MOST_CELLS:
         raise InputError(f"actions and rounds must be at least 1, and their product at most {MOST_CELLS:,}")
     subject, rng = Entrant.of("player", player, parameters), np.random.default_rng(seed)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, telling_of_stalls():
         lineup = Lineup([subject], Path(folder), {**(game or {}), "actions": actions})
         board, trial = _first_board(lineup, rounds, seed)
         hunt = Hunt(stops=False)

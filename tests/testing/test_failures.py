@@ -1,0 +1,162 @@
+"""What a failure tells its reader, and what it leaves on disk."""
+
+import logging
+import math
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pytest
+
+import arena
+from arena.engine.pairing import Entrant
+from arena.testing import assert_regret, betting, check, stall
+from arena.testing.hunt import Hunt, Purse
+from arena.testing.search.board import LossBoard
+from arena.testing.trial import Trial
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def softmax(scores):
+    weights = np.exp((scores - scores.max()) / 2)
+    return weights / weights.sum()
+
+
+def zeros(game, rng):
+    return np.zeros(game.actions)
+
+
+Rewarded = arena.adapt(zeros, softmax, np.ndarray.__iadd__, rewards=True)
+Mistaken = arena.adapt(zeros, softmax, np.ndarray.__iadd__)
+Unweighted = arena.adapt(zeros, softmax, np.add.at, rewards=True, feedback="bandit")
+
+
+@pytest.mark.parametrize(
+    ("player", "bound", "first_line", "mend"),
+    [
+        (Mistaken, np.sqrt, "above the bound", "rewards=True"),
+        (Unweighted, np.sqrt, "above the bound", 'holds="expectation"'),
+        (Rewarded, math.sqrt, "TypeError", "`np.sqrt`"),
+        (
+            arena.adapt(zeros, softmax, np.add.at, feedback="bandit", returns="draw"),
+            9,
+            "not an action",
+            "`returns`",
+        ),
+    ],
+)
+def test_the_first_line_has_the_cause_and_the_mend_fits_the_slip(player, bound, first_line, mend):
+    with pytest.raises(AssertionError) as caught:
+        assert_regret(player, bound, actions=2, rounds=20, budget=0.3, save=None)
+    assert first_line in str(caught.value).splitlines()[0]
+    assert mend in str(caught.value).partition("mend:")[2]
+    assert not list(Path().iterdir())
+
+
+def test_state_that_an_attrs_class_cannot_hold_is_explained():
+    @attrs.define
+    class Slotted(arena.ActionPlayer):
+        def start(self, game, rng):
+            self.strategy = np.full(game.actions, 1 / game.actions)
+
+        def act(self, context):
+            return self.strategy
+
+    assert "attrs.field(init=False)" in check(Slotted, against=["flip-flop"], budget=0.1).failures[0].mend
+
+
+def test_a_conjecture_on_a_scale_free_player_is_about_unit_losses():
+    report = assert_regret("uniform", lambda t: t / 2, actions=2, rounds=10, budget=0.5)
+    assert report.guarantees[0].share == pytest.approx(1)
+
+
+def test_a_declared_bound_that_only_large_losses_break_says_so():
+    class Halver(arena.players["uniform"]):
+        def guarantees(self, game):
+            return [arena.RegretBound(lambda t: t)]
+
+    assert "loss_range" in check(Halver, budget=0.3).failures[0].mend
+    assert check(Halver, game={"loss_range": [0, 1]}, budget=0.1).passed
+
+
+def test_a_match_that_does_not_return_is_named_with_its_line(monkeypatch, caplog):
+    class Stuck(arena.ActionPlayer):
+        def act(self, context):
+            deadline = time.monotonic() + 20
+            while not caplog.records and time.monotonic() < deadline:
+                time.sleep(0.01)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(stall, "PATIENCE", 0.3)
+    with caplog.at_level(logging.WARNING, "arena"), pytest.raises(KeyboardInterrupt):
+        check(Stuck, against=["flip-flop"], budget=0.1)
+    assert re.search(r"Stuck against flip-flop .* in `act` \(test_failures.py, line \d+\)", caplog.text)
+
+
+class Lazy(arena.players["uniform"]):
+    def guarantees(self, game):
+        return [arena.RegretBound(np.sqrt, holds="expectation")]
+
+
+@pytest.mark.slow
+def test_a_failure_in_expectation_is_shrunk_and_replays():
+    (finding,) = check(Lazy, game={"loss_range": [0, 1]}, budget=2, save="saved").failures
+    results = arena.run(finding.scenario, out="replay").results
+    assert finding.moves
+    assert results[0].rounds * results[0].game["actions"] <= 200
+    assert np.mean([result.regret for result in results]) > math.sqrt(results[0].rounds)
+    assert not Path("saved/.gitignore").exists()
+
+
+@pytest.mark.slow
+def test_a_bandit_without_importance_weights_is_caught():
+    """One seed's luck gives it a regret near T on tables that are harmless on average."""
+    with pytest.raises(AssertionError, match="false-alarm rate"):
+        assert_regret(Unweighted, 25, actions=3, rounds=100, holds="expectation", budget=1.5, save=None)
+
+
+def test_a_test_that_is_winning_goes_on_past_its_purse():
+    table = np.tile([0.0, 1.0], (25, 1))
+    subject = Entrant.of("player", Lazy)
+    trial = LossBoard().scripted(Trial("player", subject, subject, {}, 25), table)
+    (hunt := Hunt()).attempt(trial, Purse(1))
+    (approach,) = hunt.approaches.values()
+    betting.judge(hunt, approach, Purse(30 * hunt.price(trial)), iter(range(1, 999)))
+    assert hunt.failure.seeds > 30
+
+
+LIBRARY = """
+import arena, numpy as np
+def first(learner): return 0
+class Declared(arena.players["uniform"]):
+    def guarantees(self, game): return [arena.RegretBound(lambda t: 1)]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_adapted", [True, False])
+def test_a_failure_in_a_library_that_is_not_installed_replays_from_a_moved_folder(monkeypatch, is_adapted):
+    name = f"tiny_library_{is_adapted}"
+    Path("project/src", name).mkdir(parents=True)
+    Path("project/src", name, "__init__.py").write_text(LIBRARY)
+    monkeypatch.syspath_prepend(Path("project/src").resolve())
+    library = __import__(name)
+    player = library.Declared
+    if is_adapted:
+        player = arena.adapt(zeros, library.first, np.add, returns="choice", guarantees=player().guarantees)
+    (finding,) = check(player, budget=0.2, save="project/arena-failures").failures
+    assert Path("project/arena-failures/.gitignore").read_text() == "*\n"
+    Path("project").rename("moved")
+    words = ["run", finding.scenario.replace("project", "moved"), "--no-report", "--no-compile"]
+    done = subprocess.run(
+        [sys.executable, "-m", "arena", *words], capture_output=True, text=True, timeout=100
+    )
+    assert "Violated" in done.stdout + done.stderr, done.stdout + done.stderr
