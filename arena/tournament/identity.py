@@ -16,7 +16,8 @@ import numpy as np
 from arena import registry
 from arena.errors import InputError
 from arena.machine.survey import digest, names_in
-from arena.tournament.sources import is_installed, sources_of
+from arena.registry import is_installed
+from arena.tournament.sources import sources_of
 
 _digests: dict[tuple[Path, int, int], str] = {}
 

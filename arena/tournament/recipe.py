@@ -13,8 +13,8 @@ from typing import Any
 import attrs
 
 from arena.errors import InputError
+from arena.registry import find_top
 from arena.tournament.places import Place
-from arena.tournament.sources import find_top
 
 
 def pack(value: Any) -> str:

@@ -3,18 +3,11 @@
 import ast
 import functools
 import importlib.util
-import site
-import sys
-import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-
-
-def is_installed(file: Path) -> bool:
-    return any(file.is_relative_to(folder) for folder in _INSTALLED)
+from arena.registry import Beside, find_top, is_installed
 
 
 def sources_of(file: Path, package: str = "") -> set[Path]:
@@ -23,11 +16,11 @@ def sources_of(file: Path, package: str = "") -> set[Path]:
     Imports inside functions count. `arena` itself does not: its version stands for it.
     """
     found, pending, own = {file}, [(file, package)], package.partition(".")[0]
-    beside = [] if package else [str(file.parent)]
+    beside = None if package else file.parent
     while pending:
         for name in _imports(*pending.pop()):
             top = name.partition(".")[0]
-            spec = None if top == "arena" else _find(name, tuple(beside))
+            spec = None if top == "arena" else _find(name, beside)
             if not (spec and spec.has_location) or (path := Path(str(spec.origin))) in found:
                 continue
             if top == own or not is_installed(path):
@@ -55,20 +48,11 @@ def _names(node: ast.AST, package: str) -> Iterator[str]:
 
 
 @functools.cache
-def _find(name: str, beside: Sequence[str]) -> ModuleSpec | None:
+def _find(name: str, beside: Path | None) -> ModuleSpec | None:
     """Where a module lies. Unlike `importlib.util.find_spec`, it imports no parent package."""
     parent, _, last = name.rpartition(".")
     if parent:
         home = _find(parent, beside)
         folders = home and home.submodule_search_locations
         return PathFinder.find_spec(last, list(folders)) if folders else None
-    nearby = PathFinder.find_spec(name, list(beside))
-    if nearby and nearby.has_location:
-        return nearby
-    return find_top(name) or nearby
-
-
-def find_top(name: str) -> ModuleSpec | None:
-    """Where a fresh interpreter would find a top-level module, whatever is loaded under its name."""
-    finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
-    return next(filter(None, (finder.find_spec(name, None) for finder in finders)), None)
+    return (Beside(beside).find_spec(name) if beside else None) or find_top(name)
