@@ -1,14 +1,19 @@
-"""How a run and a match display in a notebook."""
+"""How a run, a match and self-play display in a notebook."""
 
+import itertools
 from typing import Any
 
 from arena.analysis import summaries
-from arena.analysis.drawing import house_style
+from arena.analysis.drawing import Chart, house_style
 from arena.analysis.figures import regret
 from arena.analysis.report import templates
+from arena.analysis.selfplay import metric_lines, seats_table
+from arena.analysis.selfplay_plots import charts_of
 from arena.analysis.standings import meaning_of_score, standings_table
 from arena.analysis.study import Study
+from arena.analysis.tables import Table
 from arena.analysis.theorems import findings_of
+from arena.engine.selfplay import SelfPlay
 
 
 def to_html(source: Any) -> str:
@@ -22,14 +27,19 @@ def to_html(source: Any) -> str:
         tables = [standings_table(study, findings)]
     tables += [summaries.violations_table(findings), summaries.failures_table(study)]
     with house_style():
-        chart = next(regret.figures(study), None)
-    return (
-        templates()
-        .get_template("notebook.html")
-        .render(
-            tables=[table for table in tables if table and table.rows],
-            chart=chart,
-            missing=study.run.missing,
-            meaning=meaning_of_score(study),
-        )
+        charts = list(itertools.islice(regret.figures(study), 1))
+    return _render(
+        [table for table in tables if table and table.rows],
+        meaning_of_score(study),
+        charts,
+        study.run.missing,
     )
+
+
+def selfplay_to_html(play: SelfPlay) -> str:
+    return _render([seats_table(play)], " · ".join(metric_lines(play)), charts_of(play))
+
+
+def _render(tables: list[Table], note: str, charts: list[Chart], missing: int = 0) -> str:
+    template = templates().get_template("notebook.html")
+    return template.render(tables=tables, note=note, charts=charts, missing=missing)

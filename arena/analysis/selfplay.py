@@ -2,13 +2,13 @@
 
 import io
 import json
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.analysis.files import OwnFiles
 from arena.analysis.tables import Table
-from arena.analysis.text import as_heading, shortened, shown, visible
+from arena.analysis.text import as_heading, shortened, shown, told_apart, visible
+from arena.analysis.theorems import tally
 from arena.engine.selfplay import Seat, SelfPlay
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN_ACTIONS = 6
 
 
-def print_selfplay(play: SelfPlay, console: "Console") -> None:
+def seats_table(play: SelfPlay) -> Table:
     holds_payoffs = "payoff_value" in play.metrics
     rows = [
         [
@@ -25,32 +25,43 @@ def print_selfplay(play: SelfPlay, console: "Console") -> None:
             seat.player,
             0.0 - seat.average_loss if holds_payoffs else seat.average_loss,
             seat.regret,
-            ", ".join(f"{n} {status}" for status, n in Counter(v.status for v in seat.guarantees).items()),
+            tally(seat.guarantees),
             _mix(seat),
         ]
         for number, seat in enumerate(play.seats, 1)
     ]
     average = "Average payoff" if holds_payoffs else "Average loss"
     headings = ["Seat", "Player", average, "Regret", "Theorems", "Average strategy"]
-    console.print(Table("seats", "", "", headings, rows).without_empty_columns().to_rich())
-    console.line()
-    for name, value in play.metrics.items():
-        if value is not None and not (holds_payoffs and name == "value"):
-            console.print(f"{as_heading(name)}: {value:.4g}")
-    for number, seat in enumerate(play.seats, 1):
-        for verdict in (verdict for verdict in seat.guarantees if verdict.status == "violated"):
-            where = f"`{verdict.name}` of {seat.player} in seat {number}, round {verdict.round}"
-            console.print(
-                visible(f"Violated: {where}: value {shown(verdict.value)}, bound {shown(verdict.bound)}"),
-                style="red",
-            )
+    return Table("seats", "Seats", "", headings, rows).without_empty_columns()
 
 
 def _mix(seat: Seat) -> str:
     """The likeliest actions, in their own order."""
-    chosen = sorted((-seat.strategy).argsort(kind="stable")[:_MOST_SHOWN_ACTIONS])
+    played = [i for i in (-seat.strategy).argsort(kind="stable") if seat.strategy[i] >= 0.0005]
+    chosen = sorted(played[:_MOST_SHOWN_ACTIONS])
     shares = [f"{shortened(seat.actions[i], 20)}={seat.strategy[i]:.3f}" for i in chosen]
-    return ", ".join(shares + ["..."] * (len(chosen) < len(seat.actions)))
+    return ", ".join(shares + ["..."] * (len(chosen) < len(played) or not played))
+
+
+def metric_lines(play: SelfPlay) -> list[str]:
+    said_already = "value" if "payoff_value" in play.metrics else None
+    return [
+        f"{as_heading(name)}: {value:.4g}"
+        for name, value in play.metrics.items()
+        if value is not None and name != said_already
+    ]
+
+
+def print_selfplay(play: SelfPlay, console: "Console") -> None:
+    seats_table(play).print(console)
+    console.print("", *metric_lines(play), sep="\n")
+    for number, seat in enumerate(play.seats, 1):
+        for verdict in (verdict for verdict in seat.guarantees if verdict.status == "violated"):
+            where = f"`{verdict.name}` of {seat.player} in seat {number}, round {verdict.round}"
+            value, bound = map(shown, told_apart(verdict.value, verdict.bound))
+            console.print(
+                visible(f"Violated: {where}: value {value}, bound {bound}"), style="red", soft_wrap=True
+            )
 
 
 def write_selfplay(play: SelfPlay, folder: Path, plots: bool = True) -> list[Path]:

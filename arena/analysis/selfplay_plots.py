@@ -52,6 +52,9 @@ def gap_chart(play: SelfPlay) -> Chart:
     right.set(xlabel="round", ylabel="regret")
     draw(left, gaps, colours, ("log", "log"))
     draw(right, regrets, colours, ("log", "linear"))
+    for ax in (left, right):  # gaps often coincide, as do the seats of a symmetric game
+        for under, line in enumerate(reversed(ax.lines[-4:])):
+            line.set_linewidth(1.1 + 0.9 * under)
     return Chart("gaps", "Gaps to equilibrium", "", figure)
 
 
@@ -68,7 +71,11 @@ def simplex_chart(play: SelfPlay) -> Chart | None:
     for ax, k in zip(axes, drawn, strict=True):
         seat, averages = play.seats[k], _column(play, "strategy", k)
         if len(seat.actions) == 2:
-            ax.set(xlabel="round", ylabel=f"probability of {plain(seat.actions[0], 20)}", ylim=(-0.03, 1.03))
+            ax.set(
+                xlabel="round",
+                ylabel=f"probability of action {plain(seat.actions[0], 20)}",
+                ylim=(-0.03, 1.03),
+            )
             ax.xaxis.set_major_formatter("{x:,.0f}")
             ax.locator_params("x", nbins=4)
             _paths(ax, (seat.trail_rounds, seat.trail[:, 0]), (_column(play, "round"), averages[:, 0]))
@@ -91,7 +98,6 @@ def _polygon(ax: Axes, seat: Seat) -> np.ndarray:
     for name, (x, y) in zip(seat.actions, corners, strict=True):
         side = "left" if x > 0.1 else "right" if x < -0.1 else "center"
         ax.text(1.08 * x, 1.08 * y, plain(name, 14), ha=side, va="center", color=INK)
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.13)
+    ax.set(aspect="equal", xlim=(-1.2, 1.2), ylim=(corners[:, 1].min() - 0.15, 1.2))
     ax.set_axis_off()
     return corners

@@ -12,6 +12,7 @@ from arena.analysis.text import for_latex, for_spreadsheet, shown, visible
 
 if TYPE_CHECKING:
     import rich.table
+    from rich.console import Console
 
 
 @attrs.frozen
@@ -54,6 +55,12 @@ class Table:
         for row in self.rows:
             table.add_row(*(Text(shown(entry)) for entry in row))
         return table
+
+    def print(self, console: "Console") -> None:
+        table = self.to_rich()
+        if not console.is_terminal:  # a file has no edge, and a folded label cannot be searched for
+            table.width = console.measure(table, options=console.options.update_width(1000)).maximum
+        console.print(table, crop=False)
 
     def to_csv(self) -> str:
         """Numbers keep every digit, and an interval takes two columns of its own."""

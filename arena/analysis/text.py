@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from arena.analysis.statistics import Estimate
+from arena.engine.result import digits_apart
 
 MISSING = "–"
 # Controls, the marks that reorder the text around them, and what XML cannot hold.
@@ -118,6 +119,24 @@ def in_step(value: float, size: float) -> float:
     return fixed
 
 
+class _Precise(float):
+    digits: int
+
+
+def told_apart(value: float | None, bound: float | None) -> list[float | None]:
+    """Two numbers, to be shown with as many digits as it takes to see that they differ.
+
+    >>> [shown(side) for side in told_apart(10.7912, 10.7908) + told_apart(12.0, 10.123456)]
+    ['10.7912', '10.7908', '12', '10.12']
+    """
+    if value is None or bound is None:
+        return [value, bound]
+    sides, digits = [_Precise(value), _Precise(bound)], digits_apart(value, bound, 4)
+    for side in sides:
+        side.digits = digits
+    return [value, bound] if digits == 4 and number(value) != number(bound) else [*sides]
+
+
 def shown(value: Any) -> str:
     """Any entry of a table.
 
@@ -129,6 +148,8 @@ def shown(value: Any) -> str:
             return MISSING
         case Share():
             return f"{value:,.1%}"
+        case _Precise():
+            return f"{value:,.{value.digits}g}"
         case Fixed():
             return f"{value:,.{value.decimals}f}"
         case Estimate(mean, margin) if margin:

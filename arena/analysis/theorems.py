@@ -73,7 +73,7 @@ def most_used(findings: Iterable[Finding]) -> float | None:
     return max((finding.used for finding in findings if finding.used is not None), default=None)
 
 
-def tally(findings: Iterable[Finding]) -> str:
+def tally(findings: Iterable[Finding | Verdict]) -> str:
     """Such as "1 violated, 3 held"."""
     counts = Counter(finding.status for finding in findings)
     return ", ".join(f"{counts[status]} {status.replace('-', ' ')}" for status in STATUSES if counts[status])

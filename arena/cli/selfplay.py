@@ -18,8 +18,8 @@ def command(
     players: Annotated[
         list[str], typer.Argument(help="A name or file.py:Class for each seat, or one for all.")
     ],
-    rounds: Annotated[int, typer.Option(metavar="T")] = 100_000,
-    seed: Annotated[int, typer.Option(metavar="S")] = 0,
+    rounds: Annotated[int, typer.Option(metavar="T", help="The horizon.")] = 100_000,
+    seed: Annotated[int, typer.Option(metavar="S", help="For the players that draw at random.")] = 0,
     payoffs: Annotated[bool, typer.Option("--payoffs", help="The table holds payoffs, not losses.")] = False,
     game: Annotated[list[str] | None, keys_option("--game", "-g", help="A key of the game.")] = None,
     parameters: Annotated[
@@ -73,6 +73,8 @@ def _by_player(keys: dict[str, Any], count: int) -> list[dict[str, Any]]:
     """
     numbers = [str(number) for number in range(1, count + 1)]
     for key in filter(str.isdigit, keys):
+        if count == 1 and key != "1":
+            raise InputError(f"to give seat {key} its own parameters, name a player for each seat")
         if key not in numbers or not isinstance(keys[key], dict):
             raise InputError(
                 f"--player takes KEY=VALUE, or N.KEY=VALUE with N from 1 to {count}, not {key!r}"

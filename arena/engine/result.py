@@ -29,13 +29,22 @@ def jsonable(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath | FeedbackGraph) else f"<{type(value).__name__}>"
 
 
+def digits_apart(value: float, bound: float, least: int) -> int:
+    """How many significant digits show that two numbers differ.
+
+    >>> digits_apart(10.7912, 10.7908, 4), digits_apart(12, 10, 4)
+    (6, 4)
+    """
+    return next((n for n in range(least, 18) if f"{value:.{n}g}" != f"{bound:.{n}g}"), least)
+
+
 @attrs.frozen(kw_only=True)
 class Result:
     """`loss` is what was drawn, `expected_loss` its mean under the player's distributions, and `regret`
     is `expected_loss - best_loss`, against the `comparator` named in `game`. `seconds` is playing time.
 
     A failed match has `error`, and the label and the role of the plugin at fault in `failed_by` and
-    `failed_role`.
+    `failed_role`. Both are None if the fault was arena's own.
     """
 
     player: str

@@ -58,7 +58,7 @@ class Seat:
     strategy: np.ndarray
     average_loss: float
     regret: float
-    guarantees: list[Verdict]
+    guarantees: list[Verdict] = attrs.field(repr=lambda verdicts: repr({v.name: v.status for v in verdicts}))
     plugin: Any = attrs.field(repr=False)
     trail: np.ndarray = attrs.field(repr=False)
     trail_rounds: np.ndarray = attrs.field(repr=False)
@@ -86,6 +86,11 @@ class SelfPlay:
         return pa.Table.from_pylist(
             self._rows, pa.schema([*keys, *numbers, ("strategy", pa.list_(pa.float64()))])
         )
+
+    def _repr_html_(self) -> str:
+        from arena.analysis.notebook import selfplay_to_html
+
+        return selfplay_to_html(self)
 
     def to_json(self) -> dict[str, Any]:
         shown = ("player", "actions", "strategy", "average_loss", "regret")

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import attrs
 
-from arena.engine.result import Result
+from arena.engine.result import Result, digits_apart
 from arena.errors import InputError, MatchError
 from arena.games.seats import runs_compiled
 from arena.guarantees import Verdict
@@ -170,7 +170,7 @@ class Hunt:
 
 def describe(verdict: Verdict) -> str:
     value, bound = (math.nan if side is None else side for side in (verdict.value, verdict.bound))
-    digits = next((digits for digits in range(6, 17) if f"{value:.{digits}g}" != f"{bound:.{digits}g}"), 6)
+    digits = digits_apart(value, bound, 6)
     relation = "below" if verdict.lower else "above"
     return f"in round {verdict.round} the value {value:.{digits}g} is {relation} the bound {bound:.{digits}g}"
 

@@ -119,3 +119,17 @@ def test_the_command_fails_when_a_guarantee_is_violated(tmp_path):
     result = CliRunner().invoke(app, [*arguments, "--out", str(tmp_path)])
     assert result.exit_code == 1
     assert "violated" in result.stdout
+
+
+@pytest.mark.slow
+def test_a_notebook_shows_the_seats_the_gaps_and_both_plots():
+    play = arena.selfplay("prisoners-dilemma", "regret-matching", rounds=2000)
+    page = play._repr_html_()
+    assert page.count("<img") == 2
+    assert f"Nash gap: {play.metrics['nash_gap']:.4g}" in page
+    assert page.count(f">{play.seats[0].actions[1]}=1.000<") == 2  # and not the action that died out
+
+
+def test_a_parameter_for_one_seat_needs_a_player_for_each():
+    result = CliRunner().invoke(app, ["selfplay", "chicken", "hedge", "-p", "2.eta=1"])
+    assert (result.exit_code, "name a player for each seat" in result.stderr) == (2, True)
