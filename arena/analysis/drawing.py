@@ -107,6 +107,8 @@ def colours_for(labels: Sequence[str]) -> dict[str, str]:
 
 def draw(ax: Axes, lines: Sequence[Series], colours: Mapping[str, str], scales: tuple[str, str]) -> None:
     """A scale is "linear" or "log", or "auto" to be logarithmic only where the values are far apart."""
+    bands = sum(line.label in colours and _has_band(line) for line in lines)
+    alpha = min(0.18, 0.6 / max(1, bands))  # or a dozen alike would add up to a blot
     for line in lines:
         is_named = line.label in colours
         style: dict[str, Any] = {"color": colours.get(line.label, GREY), "zorder": 3 if is_named else 1}
@@ -123,7 +125,7 @@ def draw(ax: Axes, lines: Sequence[Series], colours: Mapping[str, str], scales: 
         if is_named and _has_band(line):
             if len(line.x) == 1:
                 ax.errorbar(line.x, line.y, line.margin, lw=1, **style)
-            ax.fill_between(line.x, line.y - line.margin, line.y + line.margin, alpha=0.18, lw=0, **style)
+            ax.fill_between(line.x, line.y - line.margin, line.y + line.margin, alpha=alpha, lw=0, **style)
         if is_named and _has_bound(line):
             ax.plot(line.x, line.bound, lw=1, ls=(0, (4, 2.5)), marker=marker and "_", **style)
     if lines:

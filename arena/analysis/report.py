@@ -67,12 +67,13 @@ class Contents:
             summaries.regrets_table(study, findings),
             summaries.metrics_table(study),
         ]
+        ranked = rank_players(study)
         with house_style():
             figures = list(all_figures(study))
         return cls(
             [table for table in alarms if table.rows],
             [standings_table(study, findings, role) for role in roles],
-            grid_table(study, [standing.label for standing in rank_players(study)]),
+            grid_table(study, [standing.label for standing in ranked if standing.mean] or study.players),
             figures,
             [table for table in details if table and table.rows],
             tally(findings),
@@ -113,6 +114,8 @@ def write_report(run: Any, export: str | Path | None = None) -> Path:
         files.remove("regret.png")
     if export is not None:
         files = OwnFiles(Path(export))
+        for name in ("failures.csv", "failures.tex", "violations.csv", "violations.tex"):
+            files.remove(name)  # once all is mended, no new table would replace them
         for name, data in contents.exports():
             files.write(name, data)
     return path

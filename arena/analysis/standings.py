@@ -13,7 +13,10 @@ from arena.analysis.theorems import Finding, findings_of, most_used, tally
 if TYPE_CHECKING:
     from rich.console import Console
 
-_MOST_PRINTED = 10  # of violations, and of failures
+_MOST_VIOLATIONS, _MOST_FAILURES = (
+    10,
+    100,
+)  # printed; a failure's line is for one entrant, as in the standings
 
 
 def standings_table(study: Study, findings: list[Finding], role: str = "player") -> Table:
@@ -68,25 +71,22 @@ def print_standings(run: Any, console: "Console") -> None:
         console.print(visible(text), style=style, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
     table = standings_table(study, findings)
-    drawn = table.without("Against", "Worst-case rank").to_rich()
-    if not console.is_terminal:  # a file has no edge, and a folded label cannot be searched for
-        drawn.width = console.measure(drawn, options=console.options.update_width(1000)).maximum
-    console.print(drawn, crop=False)
+    table.without("Against", "Worst-case rank").print(console)
     console.line()
     if study.finished:
         say(table.caption, "dim")
         say(meaning_of_score(study), "dim")
     violations, failures = violations_table(findings).rows, failures_table(study).rows
-    for owner, name, player, setting, where, value, bound, _ in violations[:_MOST_PRINTED]:
+    for owner, name, player, setting, where, value, bound, _ in violations[:_MOST_VIOLATIONS]:
         say(
             f"Violated: `{name}` of {owner}, in {player} against {setting}, {where}: "
             f"value {shown(value)}, bound {shown(bound)}",
             "red",
         )
-    for _, count, player, setting, seed, error in failures[:_MOST_PRINTED]:
+    for culprit, count, rival, seed, error in failures[:_MOST_FAILURES]:
         say(
-            f"Failed: {counted(count, 'match')}, such as {player} against {setting}, seed {seed}: {error}",
+            f"Failed: {counted(count, 'match')} by {culprit} (first against {rival}, seed {seed}): {error}",
             "red",
         )
-    if max(len(violations), len(failures)) > _MOST_PRINTED:
+    if len(violations) > _MOST_VIOLATIONS or len(failures) > _MOST_FAILURES:
         say("The report lists the rest.", "red")

@@ -1,12 +1,13 @@
 """The tables of the report, other than the standings."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
 from arena.analysis.comparisons import Comparison
-from arena.analysis.study import Cell, Study
+from arena.analysis.study import Cell, Setting, Study
 from arena.analysis.tables import Table
-from arena.analysis.text import Share, as_heading, counted, in_words
+from arena.analysis.text import Share, as_heading, counted, in_words, told_apart
 from arena.analysis.theorems import Finding, mean_bound, most_used, tally
 from arena.engine.result import Result
 
@@ -57,8 +58,7 @@ def violations_table(findings: list[Finding]) -> Table:
             f"over {counted(len(found.cell.finished), 'seed')}"
             if found.seed is None
             else f"seed {found.seed}, round {found.verdict.round}",
-            found.value,
-            found.bound,
+            *told_apart(found.value, found.bound),
             found.verdict.source,
         ]
         for found in findings
@@ -75,10 +75,17 @@ def failures_table(study: Study) -> Table:
         for result in cell.failed:
             groups[result.failed_role, result.failed_by].append((cell, result))
     rows = []
-    for (_, culprit), group in groups.items():
+    for (role, culprit), group in groups.items():
         cell, result = group[0]
-        rows.append([culprit, len(group), cell.player, cell.setting.label, str(result.seed), result.error])
-    headings = ["At fault", "Matches", "Player", "Opponent", "Seed", "Error"]
+        rival = {
+            "player": cell.setting.label,
+            "opponent": Setting(cell.player, cell.setting.swept).label,
+        }.get(role, f"{cell.player} and {cell.setting.label}")
+        # An error starts by naming the plugin, which here has a column of its own.
+        named = f"^({re.escape(f'{role} {culprit!r}')}|{re.escape(str(culprit))})[,:] "
+        error = re.sub(named, "", result.error or "")
+        rows.append([culprit or "arena", len(group), rival, str(result.seed), error])
+    headings = ["At fault", "Matches", "Against", "Seed", "Error"]
     caption = "A line for each plugin at fault, with the first of its failed matches."
     return Table("failures", "Failed matches", caption, headings, rows)
 

@@ -1,7 +1,9 @@
 """`arena verify`: replay a run."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +11,7 @@ from arena.cli import output
 from arena.cli.progress import rounds_bar
 from arena.cli.run import Json, Workers
 
-_MOST_SHOWN = 20
+_MOST_SHOWN = 100
 
 
 def command(
@@ -27,13 +29,8 @@ def command(
     if as_json:
         output.print_json(attrs.asdict(found))
     else:
-        for item in found.differences[:_MOST_SHOWN]:
-            match = (
-                "{player} against {opponent}, seed {seed}, {rounds} rounds"
-                if "seed" in item
-                else "the folder"
-            )
-            line = (match + (", {game}" if item.get("game") else "") + ": {difference}").format_map(item)
+        lines = list(_lines(found.differences))
+        for line in lines[:_MOST_SHOWN] + ["--json lists the rest."] * (len(lines) > _MOST_SHOWN):
             print(output.printable(line), file=output.answer())
         skipped = f"; {found.skipped} failed or unplayed, and not replayed" if found.skipped else ""
         differences = len(found.differences) or "none"
@@ -41,3 +38,19 @@ def command(
             f"Matches replayed: {found.verified}{skipped}. Differences: {differences}.", file=output.answer()
         )
     raise typer.Exit(1 if found.differences else 0)
+
+
+def _lines(differences: list[dict[str, Any]]) -> Iterator[str]:
+    """A line for each pair of entrants, so that the many seeds of one cannot hide another."""
+    pairs = defaultdict(list)
+    for item in differences:
+        if "seed" in item:
+            pairs[item["player"], item["opponent"]].append(item)
+        else:
+            yield f"the folder: {item['difference']}"
+    for first, *others in pairs.values():
+        match = "{player} against {opponent}, seed {seed}, {rounds} rounds" + (
+            ", {game}" if first["game"] else ""
+        )
+        more = f" ({len(others)} more of their matches differ)" if others else ""
+        yield (match + ": {difference}").format_map(first) + more

@@ -44,20 +44,6 @@ def describe_game(game: Game) -> dict[str, Any]:
     )
 
 
-def failure(pairing: Pairing, seed: int, error: MatchError) -> Result:
-    return Result(
-        player=pairing.player.label,
-        opponent=pairing.opponent.label,
-        seed=seed,
-        rounds=pairing.game.rounds,
-        game=describe_game(pairing.game),
-        status="failed",
-        error=str(error),
-        failed_by=getattr(pairing, error.role).label,
-        failed_role=error.role,
-    )
-
-
 def play_match(
     pairing: Pairing,
     seed: int,

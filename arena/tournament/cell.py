@@ -33,7 +33,10 @@ class Stopped(Exception):
 
 
 class Lost(Exception):
-    """The cell died, or was killed for taking too long. `role` is None if no plugin was seen running."""
+    """The cell died, or was killed for taking too long.
+
+    `role` is None if no plugin was seen running, and "engine" if arena's own code raised.
+    """
 
     def __init__(self, cause: str, role: str | None) -> None:
         super().__init__(cause, role)
@@ -199,7 +202,8 @@ def _outcome(task: Callable[[], Any], traced: bool) -> tuple[str, Any]:
         role = side_of([frame for frame, _ in traceback.walk_tb(error.__traceback__)])
         if role := role or beacon.SIDES[beacon.lights[beacon.SIDE]]:
             return "error", Lost(f"{type(error).__name__}: {error}", role)
-        return "error", Lost(f"arena itself failed:\n{traceback.format_exc()}", "engine")
+        tell("log", logging.ERROR, f"arena itself failed:\n{traceback.format_exc()}")
+        return "error", Lost(f"{type(error).__name__}: {error}", "engine")
     finally:
         sys.setprofile(None)
 

@@ -16,7 +16,7 @@ import attrs
 
 import arena
 from arena import registry
-from arena.errors import InputError
+from arena.errors import InputError, missing_extra
 from arena.tournament import outpost
 from arena.tournament.plan import Planned
 from arena.tournament.recipe import Recipe, pack
@@ -31,7 +31,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs the `dask` extra: in a clone, pip install '.[dask]'") from None
+        raise missing_extra("a scheduler", "dask") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -106,6 +106,8 @@ def blamed(attempt: Callable[[bool], Any], when: str, *recipes: Recipe, traced: 
     try:
         return attempt(traced)
     except Lost as lost:
+        if lost.role == "engine":
+            raise MatchError(f"arena itself failed: {lost.cause}", "engine") from None
         if lost.role is None and len(recipes) > 1 and not traced:
             return blamed(attempt, when, *recipes, traced=True)
         recipe = next((recipe for recipe in recipes if recipe.role == lost.role), recipes[0])

@@ -77,6 +77,10 @@ def check_workers(workers: int) -> None:
 
 def _play(scenario: Scenario, store: Store, options: Options) -> Run:
     store.refuse_if_foreign()
+    if scenario.timeout is None and any(recipe.glob for recipe in [*scenario.players, *scenario.opponents]):
+        logging.getLogger("arena").info(
+            "there is no `timeout`, so an entry that never returns will hold up the run"
+        )
     with contextlib.ExitStack() as stack:
         if was_there := store.path.exists():
             stack.enter_context(store.locked())

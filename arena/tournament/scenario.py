@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import itertools
+import logging
 import math
 import os
 import re
@@ -26,6 +27,7 @@ from arena.plugin import Opponent, Player
 from arena.tournament.places import Outline, Place
 from arena.tournament.recipe import Recipe, Variant, pack
 
+_LIKE_AN_ENTRY = re.compile(r"\.(py|ipynb|zip)\b", re.IGNORECASE)
 MOST_BYTES, MOST_MATCHES, MOST_COMBINATIONS = 2**24, 5_000_000, 100_000
 _KEYS = ("rounds", "seeds", "log", "timeout", "sweep", "game", "players", "opponents")
 _RESERVED = ("plugin", "label", "sweep", "params")
@@ -281,6 +283,12 @@ def _matched(plugin: Any, folder: Path, place: Place) -> list[str]:
     files = sorted(file for file in found if not Path(file).name.startswith("_"))
     if not files:
         place.refuse(f"no file matches {parts[0]!r} in {folder}", "plugin")
+    if Path(parts[0]).name == "*.py":
+        near = glob.glob(os.path.expanduser(parts[0][:-3]), root_dir=folder, recursive=True)  # noqa: PTH111, PTH207
+        if strays := sorted(filter(_LIKE_AN_ENTRY.search, set(near) - set(found))):
+            logging.getLogger("arena").warning(
+                "not entered, as they do not end in .py: %s", ", ".join(strays)
+            )
     return [f"{file}:{parts[1]}" if parts[1] else file for file in files]
 
 

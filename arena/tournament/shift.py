@@ -31,6 +31,7 @@ class Terms:
 
 
 def failed(heading: Heading, error: MatchError, game: dict[str, Any]) -> Result:
+    role = None if error.role == "engine" else error.role
     return Result(
         player=heading.player,
         opponent=heading.opponent,
@@ -39,8 +40,8 @@ def failed(heading: Heading, error: MatchError, game: dict[str, Any]) -> Result:
         game=game,
         status="failed",
         error=str(error),
-        failed_by=getattr(heading, error.role),
-        failed_role=error.role,
+        failed_by=role and getattr(heading, role),
+        failed_role=role,
     )
 
 

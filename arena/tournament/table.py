@@ -7,9 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 from arena.engine.result import Result
+from arena.tournament.parts import MATCH_COLUMNS
 
-_TEXT, _WHOLE, _NUMBER = pa.string(), pa.int64(), pa.float64()
-_MATCH = {"player": _TEXT, "opponent": _TEXT, "seed": _WHOLE, "rounds": _WHOLE}
+_TEXT, _NUMBER = pa.string(), pa.float64()
+_MATCH = {name: pa.type_for_alias(kind) for name, kind in MATCH_COLUMNS.items() if name != "game"}
 _OUTCOME = {
     "status": _TEXT,
     "reused": pa.bool_(),

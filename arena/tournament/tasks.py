@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import logging
 import os
 import traceback
 from collections.abc import Iterator, Mapping
@@ -83,6 +84,9 @@ def inspect_entrant(recipe: Recipe, folder: Path) -> Facts:
 
 def _facts(entrant: Entrant, recipe: Recipe, folder: Path) -> Facts:
     plugin, accepted = entrant.build(), parameters_of(entrant.maker)
+    observe = getattr(plugin, "observe", None)
+    if recipe.glob and recipe.role == "player" and getattr(observe, "__module__", "").startswith("arena."):
+        logging.getLogger("arena").warning("%s has no method `observe`, so it learns nothing", recipe.label)
     unset = (id(inspect.Parameter.empty), id(attrs.NOTHING))
     defaults = {name: given.default for name, given in accepted.items() if id(given.default) not in unset}
     values = {**defaults, **entrant.parameters}

@@ -8,6 +8,7 @@ import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import attrs
 import pytest
 from rich.console import Console
 
@@ -96,6 +97,30 @@ def test_labels_stay_text_in_the_terminal(hostile):
 def test_latex_has_no_live_character():
     assert for_latex("η=1") == r"$\eta$=1"
     assert for_latex(r"[a]\b{$~^#&") == r"{[}a{]}\textbackslash{}b\{\$\textasciitilde{}\textasciicircum{}\#\&"
+
+
+def test_a_narrow_violation_shows_enough_digits(run_of, result, tmp_path):
+    verdict = Verdict("regret", "violated", 10.79123, 10.79118, round=37)
+    run = run_of([result("a", "x", 4, 15.0, guarantees=[verdict])])
+    assert "value 10.79123, bound 10.79118" in printed(run)
+    assert {"10.79123", "10.79118"} <= set(page_of(run).texts)
+
+
+def test_every_broken_entry_of_a_class_is_told_why(run_of, result):
+    results = [
+        attrs.evolve(result(name, "x", 0, "player"), error=f"player {name!r}, round 3: oops")
+        for name in (f"O'Brien ({number}).py" for number in range(40))
+    ]
+    text = printed(run_of(results))
+    assert all(f"by {each.player} (first against x, seed 0): round 3: oops" in text for each in results)
+
+
+@pytest.mark.slow
+def test_an_export_after_a_fix_keeps_no_old_failures(run_of, tmp_path):
+    write_report(run_of({("a", "x"): ["player"]}), tmp_path / "marks")
+    assert (tmp_path / "marks/failures.csv").exists()
+    write_report(run_of({("a", "x"): [1.0]}), tmp_path / "marks")
+    assert not list(tmp_path.glob("marks/failures.*"))
 
 
 def test_violations_and_failures_come_first(run_of, result):

@@ -70,6 +70,8 @@ def check_scenario(block):
     for role in ("player", "opponent"):
         for entry in table.get(f"{role}s", ()):
             entry = {"plugin": entry} if isinstance(entry, str) else entry
+            if "*" in entry["plugin"]:
+                continue
             accepted = parameters_of(registry.load(role, entry["plugin"]))
             if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
                 given = {*entry, *entry.get("sweep", ()), *entry.get("params", ())}

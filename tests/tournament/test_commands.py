@@ -83,6 +83,18 @@ def test_play_takes_every_kind_of_setting(quick, tmp_path):
     assert invoke("verify", tmp_path / "out").stdout == "Matches replayed: 1. Differences: none.\n"
 
 
+def test_verify_names_each_entry_that_does_not_repeat(quick, write, tmp_path):
+    loose = "class Loose(Even):\n    def act(self, context):\n        return np.random.default_rng().dirichlet([1, 1])"
+    for name, text in {"a": loose, "b": "", "c": loose}.items():
+        write(f"{name}.py", text)
+    scenario = 'rounds = 5\nseeds = 25\ngame.actions = 2\nplayers = ["*.py"]\nopponents = ["bernoulli"]'
+    *lines, _ = invoke(
+        "verify", arena.run(write("s.toml", scenario), tmp_path / "out").path
+    ).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["a.py", "c.py"]
+    assert all("24 more" in line for line in lines)
+
+
 def test_a_violated_guarantee_gives_status_1(quick, write):
     boast = "class Boast(Even):\n    def guarantees(self, game):\n        return [arena.RegretBound(lambda t: 0 * t)]"
     answer = invoke("play", write("boast.py", boast), "bernoulli")

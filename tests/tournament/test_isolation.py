@@ -204,3 +204,36 @@ def test_objects_of_a_plugins_own_classes_do_not_end_the_run(write, tmp_path):
     run = run_with(write, tmp_path, ["entries/*.py"], ["bernoulli"])
     assert [result.failed_by for result in run.results] == [None, "entries/error.py"]
     assert run.entrants["player"]["entries/enums.py"]["parameters"] == {"mode": "fast", "depth": 1}
+
+
+def test_an_entry_named_like_a_library_neither_breaks_nor_replays_the_others(write, tmp_path):
+    write("entries/a.py", "import colorsys, _helper\ncolorsys.rgb_to_hsv, _helper.Even")
+    for name in ("_helper", "colorsys", "numpy"):
+        write(f"entries/{name}.py", "")
+    assert run_with(write, tmp_path, ["entries/*.py"], ["bernoulli"]).is_sound
+    write("entries/numpy.py", "# mended")
+    run = run_with(write, tmp_path, ["entries/*.py"], ["bernoulli"])
+    assert [result.reused for result in run.results] == [True, True, False]
+
+
+def test_entries_that_would_go_wrong_in_silence_are_named(write, tmp_path, caplog):
+    write("entries/learns.py", "class Mine(Even):\n    def observe(self, action, losses): pass")
+    write("entries/deaf.py", "class Mine(Even):\n    def update(self, action, losses): pass")
+    for name in ("LOUD.PY", "twice.py.txt", "book.ipynb", "notes.txt"):
+        write(f"entries/{name}", "")
+    run_with(write, tmp_path, ["entries/*.py"], ["bernoulli"])
+    assert [record.getMessage() for record in caplog.records if record.levelname == "WARNING"] == [
+        "not entered, as they do not end in .py: entries/LOUD.PY, entries/book.ipynb, entries/twice.py.txt",
+        "entries/deaf.py has no method `observe`, so it learns nothing",
+    ]
+
+
+def test_a_fault_in_arena_is_no_forfeit(write, tmp_path, caplog):
+    write("mine.py", "from arena.engine import match\nmatch.checkpoints = None")  # plants the fault
+    run = run_with(write, tmp_path, ["mine.py"], ["bernoulli"])
+    (result,) = run.results
+    assert (result.status, result.failed_by, result.failed_role) == ("failed", None, None)
+    assert result.error.startswith("arena itself failed: TypeError")
+    assert "Traceback" in caplog.text
+    assert arena.analysis.rank_players(run)[0].forfeits == arena.analysis.rank_opponents(run)[0].forfeits == 0
+    assert '<td class="text">arena</td>' in run._repr_html_()
