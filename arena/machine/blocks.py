@@ -9,7 +9,7 @@ import numpy as np
 from numba.core import types
 from numba.extending import intrinsic
 
-from arena.machine.lanes import WIDTH, greater, load, splat, store
+from arena.machine.lanes import WIDTH, fetch, greater, load, splat, store
 from arena.numerics import blocks
 
 
@@ -35,6 +35,12 @@ def _read(array: np.ndarray, start: Any, is_wide: bool) -> Any:
     return load(array, start, 0.0, WIDTH), load(array, start + WIDTH * is_wide, 0.0, WIDTH)
 
 
+def _fetch(array: np.ndarray, start: Any, is_wide: bool) -> None:
+    """Ask for what the next row will `_read`: most of a block's time is the wait for memory."""
+    fetch(array, start * array.itemsize)
+    fetch(array, (start + WIDTH * is_wide) * array.itemsize)
+
+
 def _write(array: np.ndarray, start: Any, is_wide: bool, a: Any, b: Any) -> None:
     store(array, start, a, WIDTH)
     if is_wide:
@@ -54,6 +60,7 @@ def block_sums(weights: np.ndarray, starts: np.ndarray, out: np.ndarray) -> np.n
                 if start < 0:
                     break
                 _check(weights, start, width)
+                _fetch(weights, starts[min(row + 1, rows - 1), k] + j, j + 8 < whole)
                 p, q = _read(weights, start + j, j + 8 < whole)
                 a, b = a + p, b + q
             _write(flat, row * width + j, j + 8 < whole, a, b)
@@ -82,6 +89,7 @@ def block_add(weights: np.ndarray, starts: np.ndarray, values: np.ndarray, scale
                 if start < 0:
                     break
                 _check(weights, start, width)
+                _fetch(weights, starts[min(row + 1, rows - 1), k] + j, j + 8 < whole)
                 p, q = _read(weights, start + j, j + 8 < whole)
                 _write(weights, start + j, j + 8 < whole, a + p, b + q)
         for j in range(whole, width):
