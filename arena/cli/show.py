@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli import output
-from arena.errors import InputError, LoadError, unknown
+from arena.errors import InputError, unknown
 
 
 def command(name: Annotated[str, typer.Argument(help="A name from `arena list`, or file.py:Class.")]) -> None:
@@ -16,13 +16,10 @@ def command(name: Annotated[str, typer.Argument(help="A name from `arena list`, 
 
     pages = [_page(found.role, describe_entry(found, name)) for found in CATALOGUES if name in found]
     if not pages and (":" in name or name.endswith(".py")):
-        try:
-            maker = registry.load("player", name)
-        except LoadError as error:
-            if "defines 0" not in str(error):
-                raise
-            maker = registry.load("opponent", name)
-        pages = [_page("plugin", describe_plugin(name, maker))]
+        from arena.testing.checker import roles_of
+
+        (role,) = roles_of(name)
+        pages = [_page(role, describe_plugin(name, registry.load(role, name)))]
     if not pages:
         known = {known for catalogue in CATALOGUES for known in catalogue}
         raise InputError("; ".join([unknown("plugin or scenario", name, known), *registry.problems()]))
@@ -36,8 +33,7 @@ def _page(role: str, entry: dict[str, Any]) -> str:
     lines = [
         title + (f" ({', '.join(entry['traits'])})" if entry["traits"] else ""),
         "",
-        entry["description"],
-        "",
+        *([entry["description"], ""] if entry["description"] else []),
     ]
     lines.append("Parameters:" if entry["parameters"] else "Parameters: none")
     width = max((len(parameter["name"]) for parameter in entry["parameters"]), default=0)

@@ -205,3 +205,9 @@ def test_an_opponent_that_reads_the_matrix_is_told_to_give_one():
     report = check(Columns, game={"matrix": "oneill"}, against=["uniform"], budget=0.1)
     assert report.passed
     assert "actions = 1" not in str(report)  # which this matrix rules out
+
+
+def test_show_tells_the_role_of_a_files_plugin():
+    Path("rival.py").write_text("import arena\nclass Rival(arena.opponents['flip-flop']): pass\n")
+    title, gap, parameters, *_ = command("show", "rival.py").stdout.splitlines()
+    assert (title.split()[1], gap, parameters[:11]) == ("opponent", "", "Parameters:")
