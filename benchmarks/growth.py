@@ -19,7 +19,7 @@ opponents = ["bernoulli", "punish-leader"]
 GROWING: dict[str, tuple[int, Callable[[int], str]]] = {
     "T": (10**7, lambda size: f"{HEDGE}rounds = {size}"),
     "N": (1000, lambda size: f"{HEDGE}rounds = 500_000\ngame.actions = {size}"),
-    "d": (100, lambda size: f"{PERCEPTRON}rounds = 1_000_000\ngame.dimension = {size}"),
+    "d": (100, lambda size: f"{PERCEPTRON}rounds = 1_000_000\ngame.features = {size}"),
     "matches": (10_000, lambda size: f"{SHORT_MATCHES}seeds = {size // 10}"),
 }
 

@@ -115,14 +115,14 @@ def translation() -> None:
 def frames() -> None:
     train = data("sequences/occupancy/datatraining.txt")
     for light in (["Light"], []):
-        features = ["Temperature", "Humidity", "CO2", "HumidityRatio", *light]
+        columns = ["Temperature", "Humidity", "CO2", "HumidityRatio", *light]
         for name in ("datatest.txt", "datatest2.txt"):
             title, test = (
                 f"{name} {'with' if light else 'without'} light",
                 data(f"sequences/occupancy/{name}"),
             )
             for player in (arena.players["cd-hmm"](eta=0), "cd-hmm"):
-                play(title, player, "frames", path=train, test=test, features=features, epochs=10)
+                play(title, player, "frames", path=train, test=test, columns=columns, epochs=10)
 
 
 if __name__ == "__main__":

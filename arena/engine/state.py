@@ -118,7 +118,7 @@ def _fill(instance: Any, values: Mapping[str, Any], place: str) -> None:
         if name.startswith("__"):
             raise InputError(f"`{place}.{name}` is not a field")
         fresh = getattr(instance, name, None)
-        if not (_is_like(fresh, value) and fresh.tobytes() == value.tobytes()):  # type: ignore[union-attr]
+        if not (_is_like(fresh, value) and ((fresh == value) | ((fresh != fresh) & (value != value))).all()):
             object.__setattr__(instance, name, restore(fresh, value, f"{place}.{name}"))
 
 

@@ -3,31 +3,25 @@
 from arena.readers.conll import CONLLU_FIELDS, read_conll
 from arena.readers.examples import Examples, read_examples
 from arena.readers.forecasts import Forecasts, read_forecasts
-from arena.readers.labelled_text import LabelledText, read_labelled_text, read_texts
+from arena.readers.labelled_text import read_labelled_text, read_texts
 from arena.readers.labels import Labels
 from arena.readers.libsvm import read_libsvm
 from arena.readers.lines import read_lines, words_of
 from arena.readers.losses import Losses, read_losses
-from arena.readers.matrix import Matrix, read_matrix
+from arena.readers.matrix import read_matrix
 from arena.readers.nbest import read_nbest
-from arena.readers.nfg import StrategicGame, read_nfg
+from arena.readers.nfg import read_nfg
 from arena.readers.parallel import read_alignments, read_parallel
 from arena.readers.pronunciations import read_pronunciations
 from arena.readers.roles import number_columns
-from arena.readers.sources import Source, read_table
-from arena.readers.table import Table
+from arena.readers.sources import read_table
 
 __all__ = [
     "CONLLU_FIELDS",
     "Examples",
     "Forecasts",
-    "LabelledText",
     "Labels",
     "Losses",
-    "Matrix",
-    "Source",
-    "StrategicGame",
-    "Table",
     "number_columns",
     "read_alignments",
     "read_conll",

@@ -97,7 +97,7 @@ def test_weights_their_mean_and_the_dual_follow_the_formulas(name, seed):
 
 @pytest.mark.parametrize("cost_sensitive", [True, False])
 def test_after_an_unclipped_step_the_margin_is_the_cost(cost_sensitive):
-    player = StructuredPassiveAggressive(c=100, cost_sensitive=cost_sensitive)
+    player = StructuredPassiveAggressive(C=100, cost_sensitive=cost_sensitive)
     weights = arena.play(player, Script([[[1, 0], [0, 2]]], [[3, 0]]), rounds=1).player.weights
     assert weights @ [-1, 2] == pytest.approx(3 if cost_sensitive else 1)
 
@@ -118,7 +118,7 @@ def test_miras_step_solves_the_primal_program(seed):
         },
         tol=1e-12,
     )
-    match = arena.play(Mira(n=4, c=c), Script([x], [costs], start), rounds=1)
+    match = arena.play(Mira(n=4, C=c), Script([x], [costs], start), rounds=1)
     assert match.player.weights == pytest.approx(solved.x[:4], abs=1e-5)
     assert match.log["dual"][0].as_py() == pytest.approx(solved.fun, abs=1e-6)
 
@@ -150,7 +150,7 @@ def test_a_feature_of_1e200_is_a_clear_error(name):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_theorems_hold(name, seed, monkeypatch):
     monkeypatch.setattr(witness, "MOST_CONSTRAINTS", 1000 if seed % 3 else 9)
-    options = {"c": 10.0 ** (seed % 3 - 1)} if name in ("structured-pa", "mira") else {}
+    options = {"C": 10.0 ** (seed % 3 - 1)} if name in ("structured-pa", "mira") else {}
     match = arena.play(arena.players[name](**options), random_script(seed, has_start=seed > 3), rounds=65)
     assert {verdict.status for verdict in match.guarantees} == {"held"}
 
@@ -159,7 +159,7 @@ def test_the_theorems_hold(name, seed, monkeypatch):
 def test_the_logged_primal_is_that_of_the_comparator(room, monkeypatch):
     monkeypatch.setattr(witness, "MOST_CONSTRAINTS", room)
     script = random_script(1, examples=40, has_start=True)
-    match = arena.play(Mira(n=4, c=0.3), script, rounds=40)
+    match = arena.play(Mira(n=4, C=0.3), script, rounds=40)
     u = match.player.witness.comparator
     hinges = [
         (costs - (x[costs.argmin()] - x) @ u).max()

@@ -19,8 +19,8 @@ _SOURCE = "Blum and Mansour 2007"
 class BlumMansour(Learner):
     """Turns any learner with low regret into one with low swap regret.
 
-    Rule: run N copies of `base`, made with `base_params`. Row i of Q is copy i's distribution. Play a p
-    with p = pQ, and give copy i the losses p_i ℓ. `eta` is short for `base_params.eta`; for `hedge` it
+    Rule: run N copies of `base`, made with `parameters`. Row i of Q is copy i's distribution. Play a p
+    with p = pQ, and give copy i the losses p_i ℓ. `eta` is short for `parameters.eta`; for `hedge` it
     defaults to √(8 N ln N / T). Players that all use it approach the set of correlated equilibria.
 
     Guarantee, on the swap regret S, which is at least the regret:
@@ -39,7 +39,7 @@ class BlumMansour(Learner):
 
     base: str | Path | arena.ActionPlayer = "hedge"
     eta: float | None = attrs.field(default=None, validator=arena.within(0))
-    base_params: dict[str, Any] | None = attrs.field(
+    parameters: dict[str, Any] | None = attrs.field(
         default=None, validator=attrs.validators.optional(attrs.validators.instance_of(dict))
     )
     copies: list[Any] = attrs.field(init=False, repr=False)
@@ -60,7 +60,7 @@ class BlumMansour(Learner):
         return [{"base": "regret-matching"}]
 
     def _copy(self, eta: float | None) -> Any:
-        return arena.make_player(self.base, **{**({"eta": eta} if eta else {}), **(self.base_params or {})})
+        return arena.make_player(self.base, **{**({"eta": eta} if eta else {}), **(self.parameters or {})})
 
     @property
     def samples(self) -> bool:  # type: ignore[override]

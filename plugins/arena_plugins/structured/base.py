@@ -16,11 +16,11 @@ def state() -> Any:
 
 @attrs.define(kw_only=True)
 class Learner(arena.StructuredPlayer):
-    """With `average`, held-out inputs are scored by the mean of the weights after each round."""
+    """With `averaged`, held-out inputs are scored by the mean of the weights after each round."""
 
     deterministic = True
 
-    average: bool = True
+    averaged: bool = True
     outputs: Any = state()  # the game's space
     weights: np.ndarray = state()
     lag: np.ndarray = state()  # Σ (t - 1) × the update of round t, from which the mean follows
@@ -40,7 +40,7 @@ class Learner(arena.StructuredPlayer):
         self.learn(x, prediction, gold)
         self.round += 1
         self.end_round()
-        if self.round == self.horizon and self.average:
+        if self.round == self.horizon and self.averaged:
             self.mean_weights(self.final)
 
     def learn(self, x: Any, prediction: np.ndarray, gold: Any) -> None:
@@ -57,7 +57,7 @@ class Learner(arena.StructuredPlayer):
         return _mean(self.weights, self.lag, max(self.round, 1), out)
 
     def predict(self, x: Any) -> np.ndarray:
-        if not self.average:
+        if not self.averaged:
             return self.act(x)
         is_done = self.round == self.horizon
         return self.outputs.best(self.final if is_done else self.mean_weights(np.empty_like(self.lag)), x)

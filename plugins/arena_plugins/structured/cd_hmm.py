@@ -17,7 +17,7 @@ class CdHmm(arena.StructuredPlayer):
     Rule: with z = (x, 1), each of a state's `components` is a matrix Φ = ΛΛᵀ. A path scores
     S = Σ ln(transition) + Σ ln Σ_c exp(-½ zᵀΦ_c z), and Viterbi finds the best, ŝ. The first epoch fits the
     model by maximum likelihood, to the sequences seen so far. In later epochs a mistake moves Λ by
-    η ∇[S(x, y) - S(x, ŝ)] / (1 + Σ‖z‖² over the wrong frames). With `average`, held-out sequences are decoded
+    η ∇[S(x, y) - S(x, ŝ)] / (1 + Σ‖z‖² over the wrong frames). With `averaged`, held-out sequences are decoded
     by the mean of Φ over those epochs. `eta = 0` keeps the maximum-likelihood model.
 
     Guarantee: none. Φ stays positive semidefinite.
@@ -35,7 +35,7 @@ class CdHmm(arena.StructuredPlayer):
 
     eta: float = attrs.field(default=0.001, validator=arena.within(0, 1, "[]"))
     components: int = attrs.field(default=1, validator=arena.within(1, 256, "[]"))
-    average: bool = True
+    averaged: bool = True
     roots: np.ndarray = state()  # Λ, by state and component
     form_total: np.ndarray = state()
     transitions: np.ndarray = state()  # logarithms, with a row for each later state
@@ -69,7 +69,7 @@ class CdHmm(arena.StructuredPlayer):
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         trained = self.round - self.warm_up
-        return self.decode(self.form_total / trained if self.average and trained > 0 else self.forms, x)
+        return self.decode(self.form_total / trained if self.averaged and trained > 0 else self.forms, x)
 
     def observe(self, x: np.ndarray, prediction: np.ndarray, gold: Any) -> None:
         self.round += 1

@@ -15,7 +15,7 @@ _SOURCE = "derived from Shalev-Shwartz and Singer 2007"
 class DualLearner(MarginLearner):
     """The margin ρ asked of an output is its cost less the target's or, without `cost_sensitive`, 1."""
 
-    c: float = attrs.field(default=1.0, validator=arena.within(0))
+    C: float = attrs.field(default=1.0, validator=arena.within(0))
     cost_sensitive: bool = True
     dual: float = state()
     shortfall: float = state()  # Σρ, this and the next two over wrong predictions
@@ -39,11 +39,11 @@ class DualLearner(MarginLearner):
         self.least_margin, self.widest = min(self.least_margin, margin), max(self.widest, square)
 
     def hinge_price(self) -> float:
-        return self.c
+        return self.C
 
     def duality(self) -> tuple[float, float, float, float]:
-        factor = 2 * max(1 / self.c, self.widest / self.least_margin)
-        return self.shortfall, factor, self.dual, self.witness.distance / 2 + self.c * self.witness.hinge
+        factor = 2 * max(1 / self.C, self.widest / self.least_margin)
+        return self.shortfall, factor, self.dual, self.witness.distance / 2 + self.C * self.witness.hinge
 
     def trace(self) -> float:
         return self.squares
@@ -62,7 +62,7 @@ class DualLearner(MarginLearner):
                 "Σρ ≤ D/C + (C/2) Σ‖Δ‖²",
                 lambda history: (
                     history.cumulative_shortfall,
-                    history.cumulative_dual / self.c + self.c / 2 * history.trace,
+                    history.cumulative_dual / self.C + self.C / 2 * history.trace,
                 ),
             ),
         }

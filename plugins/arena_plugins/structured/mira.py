@@ -54,7 +54,7 @@ class Mira(DualLearner):
                 if rank == 0:
                     self.count_mistake(margin, square)
         if len(changes) and losses[: len(changes)].max() > 0:
-            steps, gain = solve_dual(self.gram(changes), losses[: len(changes)], self.c)
+            steps, gain = solve_dual(self.gram(changes), losses[: len(changes)], self.C)
             self.dual += gain
             for k, (indices, values) in enumerate(changes):
                 if steps[k] > 0:

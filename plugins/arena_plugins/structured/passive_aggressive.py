@@ -38,7 +38,7 @@ class StructuredPassiveAggressive(DualLearner):
         if margin > 0:
             indices, values, square = self.difference(x, self.outputs.features(x, target), prediction)
             loss = max(0.0, margin - inner(self.weights, indices, values))
-            step = self.c if loss >= self.c * square else loss / square
+            step = self.C if loss >= self.C * square else loss / square
             self.move(indices, values, step)
             self.dual += step * loss - step**2 * square / 2
             self.count_mistake(margin, square)

@@ -17,7 +17,7 @@ class StructuredPerceptron(MarginLearner):
     Guarantee, at every round and for every u: the M updates obey M ≤ H + a²/2 + a√(a²/4 + H), where
     a = ‖u‖ max ‖Δ‖ and H = Σ (1 - u·Δ)₊ over the updates. A start w₁ ≠ 0 adds 2‖u‖‖w₁‖ to H.
 
-    Weakness: it ignores how wrong ŷ is, and its last weights swing, so keep `average` on.
+    Weakness: it ignores how wrong ŷ is, and its last weights swing, so keep `averaged` on.
 
     Paper: Collins 2002.
 

@@ -116,7 +116,7 @@ def _recordings(
 class Frames(Task):
     """A state for each row of a table of measurements in time order, such as sensor readings or speech frames.
 
-    `target` is the column of states, by default the last. `features` are the columns to use, by default all
+    `target` is the column of states, by default the last. `columns` are the columns to use, by default all
     that hold numbers, other than dates and row numbers. A new sequence begins wherever the column `sequence`
     changes. Training sequences are cut to `length` frames, a round each; test sequences are decoded whole.
     The cost is the number of wrong frames.
@@ -127,7 +127,7 @@ class Frames(Task):
     space_class = FrameSpace
 
     target: str | int | None = None
-    features: list[str | int] | None = None
+    columns: list[str | int] | None = None
     sequence: str | int | None = None
     length: int = attrs.field(default=100, validator=arena.within(1, ends="[)"))
     used: tuple[str, list[str]] = attrs.field(init=False, repr=False)
@@ -135,12 +135,12 @@ class Frames(Task):
     def choose_columns(self, table: Any) -> tuple[str, list[str]]:
         target = table.find(len(table.names) - 1 if self.target is None else self.target)
         taken = [target] if self.sequence is None else [target, table.find(self.sequence)]
-        chosen = [table.find(column) for column in self.features or ()] or arena.readers.number_columns(
+        chosen = [table.find(column) for column in self.columns or ()] or arena.readers.number_columns(
             table, taken
         )
         if target in chosen:
             raise arena.InputError(
-                f"{table.source}: the column of states, {table.names[target]!r}, is among the `features`"
+                f"{table.source}: the column of states, {table.names[target]!r}, is among the `columns`"
             )
         if not 0 < len(chosen) <= MOST_FEATURES:
             raise arena.InputError(
