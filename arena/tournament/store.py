@@ -1,4 +1,4 @@
-"""The folder of a run. docs/runs.md describes its format.
+"""The folder of a run. docs/log.md describes its format.
 
 A part is built in `.arena/NAME/`, and committed by moving its rows to `rounds/`. Its results follow, but
 count from that moment. So a kill at any point leaves the log and the results in agreement.

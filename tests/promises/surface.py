@@ -31,9 +31,7 @@ def arguments(function):
 
 def python_lines():
     for name, value in public_names():
-        if inspect.isfunction(value):
-            yield name + arguments(value)
-        elif inspect.isclass(value) and attrs.has(value):
+        if inspect.isfunction(value) or (inspect.isclass(value) and attrs.has(value)):
             yield name + arguments(value)
         else:
             yield name

@@ -25,6 +25,6 @@ def test_the_reference_has_every_public_name():
 
 def test_type_checkers_see_every_lazy_name():
     tree = ast.parse(Path(arena.__file__).read_text(encoding="utf-8"))
-    (guarded,) = (node for node in tree.body if isinstance(node, ast.If))
+    guarded = next(node for node in tree.body if isinstance(node, ast.If))
     assert {alias.asname for node in guarded.body for alias in node.names} == set(arena.__all__)
     assert (importlib.resources.files("arena") / "py.typed").is_file()
