@@ -9,8 +9,8 @@ import numpy as np
 from arena.machine.exponential import exp
 from arena.machine.lanes import (
     WIDTH,
+    any_equal,
     fetch,
-    first_equal,
     greater,
     greatest,
     least,
@@ -60,10 +60,13 @@ def maximum(values: np.ndarray) -> float:
 
 
 def index_of(values: np.ndarray, wanted: float) -> int:
-    for i in strips(len(values)):
-        lane = first_equal(load(values, i, np.nan), wanted)
-        if lane < WIDTH:
-            return i + lane
+    start = 0
+    while len(values) - start > 2 * WIDTH and not any_equal(load(values, start, 0.0, WIDTH), wanted):
+        start += WIDTH
+    # A branch that is foreseen lets the processor run ahead, where a computed index would keep it waiting.
+    for i in range(np.uintp(start), np.uintp(len(values))):
+        if values[i] == wanted:
+            return np.intp(i)
     raise ValueError("the vector is empty or all NaN")
 
 

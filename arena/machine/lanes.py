@@ -98,26 +98,15 @@ def splat(typing_context: Any, number: Any) -> Any:
     return LANES(number), _lowering(lambda builder, vector: vector)
 
 
-@intrinsic
-def first_equal(typing_context: Any, vector: Any, number: Any) -> Any:
-    """The first lane that equals a number; if none does, more than WIDTH."""
-
-    def emit(builder: Any, vector: Any, number: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("==", vector, number), ir.IntType(WIDTH))
-        return builder.cttz(builder.zext(bits, cgutils.intp_t), cgutils.false_bit)
-
-    return types.intp(vector, number), _lowering(emit)
-
-
-@intrinsic
-def any_below(typing_context: Any, left: Any, right: Any) -> Any:
-    """Whether left < right in some lane."""
-
+def _in_some_lane(relation: str) -> Any:
     def emit(builder: Any, left: Any, right: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
+        bits = builder.bitcast(builder.fcmp_ordered(relation, left, right), ir.IntType(WIDTH))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(left, right), _lowering(emit)
+    return intrinsic(lambda typing_context, left, right: (types.boolean(left, right), _lowering(emit)))
+
+
+any_below, any_equal = _in_some_lane("<"), _in_some_lane("==")
 
 
 @intrinsic
