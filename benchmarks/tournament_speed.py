@@ -16,7 +16,7 @@ from arena.tournament.scenario import read_scenario
 LONG_RUN_SEEDS = 250
 
 
-def axelrod_rounds_a_second() -> float:
+def axelrod_rounds_a_second(build_results: bool) -> float:
     """Random strategies only, since Axelrod looks up a deterministic match in place of playing it again."""
     players = [
         axelrod.Random(),
@@ -29,7 +29,7 @@ def axelrod_rounds_a_second() -> float:
     tournament = axelrod.Tournament(players, turns=turns, repetitions=repetitions, seed=0)
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        tournament.play(build_results=False, filename=f"{folder}/log.csv", progress_bar=False)
+        tournament.play(build_results=build_results, filename=f"{folder}/log.csv", progress_bar=False)
         seconds = time.perf_counter() - started
     return len(players) * (len(players) + 1) // 2 * turns * repetitions / seconds
 
@@ -47,12 +47,15 @@ def grand(seeds: int, workers: int = 1) -> tuple[Cost, int]:
 
 def main() -> None:
     grand(1)  # compiles
-    theirs, (cost, rounds) = axelrod_rounds_a_second(), grand(50)
+    turns = [(axelrod_rounds_a_second(False), axelrod_rounds_a_second(True), grand(50)) for _ in range(3)]
+    bare, whole, runs = zip(*turns, strict=True)
+    cost, rounds = min(runs)
     ours = rounds / cost.seconds
-    print(f"Axelrod {axelrod.__version__}: {theirs:,.0f} rounds a second")
     print(
-        f"arena, one worker: {ours:,.0f} ({ours / theirs:.0f}x), in {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} of CPU"
+        f"arena, one worker: {ours:,.0f} rounds a second, in {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} of CPU"
     )
+    for name, theirs in {"playing only": max(bare), "with its results, as by default": max(whole)}.items():
+        print(f"Axelrod, {name}: {theirs:,.0f}; arena is {ours / theirs:.0f}x")
     one, two = (grand(LONG_RUN_SEEDS, workers)[0].seconds for workers in (1, 2))
     print(f"{LONG_RUN_SEEDS} seeds: one worker {one:.1f} s, two {two:.1f} s ({one / two:.2f}x)")
 

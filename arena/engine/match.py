@@ -84,7 +84,8 @@ def _rows(game: Game, stretch: Stretch, bounds: np.ndarray, chosen: Any, level: 
     copies = {id(columns[name]): columns[name] for name in names if name in columns}  # some are one array
     copies = {key: column[chosen].copy() for key, column in copies.items()}
     rows = {"round": t[chosen], **{name: copies[id(columns[name])] for name in names if name in columns}}
-    rows["regret"] = rows["bound"] = np.broadcast_to(np.nan, len(rows["round"]))  # which takes no memory
+    if "best_loss" not in columns or not len(bounds):
+        rows["regret"] = rows["bound"] = np.broadcast_to(np.nan, len(rows["round"]))  # which takes no memory
     if "best_loss" in columns:
         rows["regret"] = columns["cumulative_expected_loss"][chosen] - columns["best_loss"][chosen]
     if len(bounds):

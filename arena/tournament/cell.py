@@ -76,7 +76,7 @@ class Cell:
             finally:
                 os._exit(0)
         theirs.close()
-        self.channel = ours
+        self.channel, self._is_ahead = ours, False
         self._selector = selectors.PollSelector()  # `select` refuses descriptors past 1023
         for channel in (ours, owner):
             self._selector.register(channel, selectors.EVENT_READ)
@@ -92,17 +92,27 @@ class Cell:
         return os.waitstatus_to_exitcode(status)
 
     def call(
-        self, task: Callable[[], Any], limit: float | None, listen: Callable[..., None], traced: bool = False
+        self,
+        task: Callable[[], Any],
+        limit: float | None,
+        listen: Callable[..., None],
+        traced: bool = False,
+        then: Callable[[], Any] | None = None,
     ) -> Any:
         """The task's value. `listen` gets what it tells, and "tick" while it is silent.
 
         With `traced`, the beacon follows every Python call, which is slow. Raises Lost, or the InputError
-        or MatchError that the task raised.
+        or MatchError that the task raised. `then` must be the task of the next call: it is sent ahead, so that
+        the cell never waits between the two.
         """
-        self.lights[:] = 0
         watch = _Stopwatch(self.lights)
         try:
-            self.channel.send(task, traced)
+            if not self._is_ahead:
+                self.lights[:] = 0
+                self.channel.send(task, traced)
+            if then:
+                self.channel.send(then, False)
+            self._is_ahead = then is not None
             while limit is None or sum(watch.seconds) <= limit:
                 started = time.monotonic()
                 ready = [key.fileobj for key, _ in self._selector.select(_TICK)]
@@ -192,6 +202,7 @@ def _serve(channel: Channel) -> None:
 
 
 def _outcome(task: Callable[[], Any], traced: bool) -> tuple[str, Any]:
+    beacon.lights[:] = 0
     try:
         if traced:
             sys.setprofile(_Tracer())

@@ -72,13 +72,12 @@ class Keeper:
             self.cell.close()
         self.cell = None
 
-    def call(
-        self, task: Callable[[], Any], limit: float | None, listen: Callable[..., None], traced: bool = False
-    ) -> Any:
+    def call(self, *arguments: Any) -> Any:
+        """`Cell.call`, in a new cell if the last was lost."""
         if self.cell is None:
             self.cell = self._fork()
         try:
-            return self.cell.call(task, limit, listen, traced)
+            return self.cell.call(*arguments)
         except Lost:
             self.close()
             raise

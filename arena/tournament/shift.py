@@ -1,5 +1,7 @@
 """A keeper's turn of work: it plays matches in order until its time is up, and hands over parts as they fill."""
 
+import itertools
+import math
 import time
 from functools import partial
 from pathlib import Path
@@ -18,6 +20,7 @@ from arena.tournament.plan import Planned
 
 Task = tuple[Planned, int]  # a match: its pairing and its seed
 _PROGRESS_SECONDS = 0.1
+_NONE: Any = (None, None)
 
 
 @attrs.frozen
@@ -48,13 +51,19 @@ def failed(heading: Heading, error: MatchError, game: dict[str, Any]) -> Result:
 def work(matches: list[Task], seconds: float, terms: Terms, scratch: Path, keeper: Keeper) -> None:
     """Tell ("part", name, matches) for each part, in order, and ("rounds", count) for the match in play.
 
-    No match begins after `seconds`, and no result waits much longer than that to be handed over.
+    No match is ordered after `seconds`, and no result waits much longer than that to be handed over.
     """
     shift, deadline = _Shift(keeper, terms, scratch, seconds), time.monotonic() + seconds
     try:
-        for planned, seed in matches:
-            shift.play(planned, seed)
-            if time.monotonic() > deadline:
+        pace = math.inf
+        for (planned, seed), (later, later_seed) in itertools.zip_longest(
+            matches, matches[1:], fillvalue=_NONE
+        ):
+            begun = time.monotonic()
+            following = later_seed if later is planned and begun + pace < deadline else None
+            shift.play(planned, seed, following)
+            pace = time.monotonic() - begun if later is planned else math.inf
+            if following is None and time.monotonic() > deadline:
                 break
     except Stopped:
         keeper.close()
@@ -90,10 +99,11 @@ class _Shift:
             part.finish()
             self.keeper.tell("part", part.name, len(part.records))
 
-    def play(self, planned: Planned, seed: int) -> None:
+    def play(self, planned: Planned, seed: int, following: int | None) -> None:
+        """`following` is the seed of the same pairing that must be played next, if any."""
         self.heading, sides = planned.heading(seed), (planned.fixture.player, planned.fixture.opponent)
         try:
-            result, curve = blamed(partial(self._attempt, planned, seed), "in play", *sides)
+            result, curve = blamed(partial(self._attempt, planned, seed, following), "in play", *sides)
         except MatchError as error:
             self._drop_rows()
             result, curve = failed(self.heading, error, {}).to_json(), None
@@ -111,12 +121,13 @@ class _Shift:
             self.part = None
         self.held, self.is_long = [], False
 
-    def _attempt(self, planned: Planned, seed: int, traced: bool) -> Any:
+    def _attempt(self, planned: Planned, seed: int, following: int | None, traced: bool) -> Any:
         self._drop_rows()
         self._prepare(planned)
-        task = partial(tasks.play, seed, self.terms.layout.level, self.terms.compile, self.terms.save)
+        play = partial(tasks.play, self.terms.layout.level, self.terms.compile, self.terms.save)
+        then = None if following is None else partial(play, following)
         try:
-            return self.keeper.call(task, self.terms.timeout, self._listen, traced)
+            return self.keeper.call(partial(play, seed), self.terms.timeout, self._listen, traced, then)
         except InputError as error:  # a plugin that could be made once, and not again
             raise MatchError(
                 str(error), "opponent" if str(error).startswith("opponent") else "player"

@@ -183,7 +183,7 @@ def warm_up() -> None:
     start_numba()
 
 
-def play(seed: int, log: Level, compile: bool, save: Path | None) -> tuple[dict[str, Any], Mapping[str, Any]]:
+def play(log: Level, compile: bool, save: Path | None, seed: int) -> tuple[dict[str, Any], Mapping[str, Any]]:
     """Tell the log's rows as they come. Return the result, less its game, and the curve."""
 
     def count(rounds: int) -> None:
