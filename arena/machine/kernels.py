@@ -66,7 +66,7 @@ def index_of(values: np.ndarray, wanted: float) -> int:
     # A branch that is foreseen lets the processor run ahead, where a computed index would keep it waiting.
     for i in range(np.uintp(start), np.uintp(len(values))):
         if values[i] == wanted:
-            return np.intp(i)
+            return int(np.intp(i))
     raise ValueError("the vector is empty or all NaN")
 
 
