@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from arena.analysis.ranking import rank_opponents, rank_players
 from arena.analysis.study import Study
-from arena.analysis.summaries import failures_table, headline_metrics, share, violations_table
+from arena.analysis.summaries import failures_table, headline_metrics, metrics_table, share, violations_table
 from arena.analysis.tables import Table
 from arena.analysis.text import as_heading, counted, in_words, shown, visible
 from arena.analysis.theorems import Finding, findings_of, most_used, tally
@@ -13,10 +13,8 @@ from arena.analysis.theorems import Finding, findings_of, most_used, tally
 if TYPE_CHECKING:
     from rich.console import Console
 
-_MOST_VIOLATIONS, _MOST_FAILURES = (
-    10,
-    100,
-)  # printed; a failure's line is for one entrant, as in the standings
+# Lines printed. A failure's line is for one entrant, as in the standings.
+_MOST_VIOLATIONS, _MOST_FAILURES, _MOST_TESTS = 10, 100, 40
 
 
 def standings_table(study: Study, findings: list[Finding], role: str = "player") -> Table:
@@ -76,6 +74,15 @@ def print_standings(run: Any, console: "Console") -> None:
     if study.finished:
         say(table.caption, "dim")
         say(meaning_of_score(study), "dim")
+    tested = [as_heading(name) for name in headline_metrics(study)[:3] if name.startswith("test_")]
+    if (
+        tested
+        and len(study.settings) > 1
+        and len(study.cells) <= _MOST_TESTS
+        and (own := metrics_table(study))
+    ):
+        console.line()
+        own.without(*set(own.headings) - {"Opponent", "Player", *tested}).print(console)
     violations, failures = violations_table(findings).rows, failures_table(study).rows
     for owner, name, player, setting, where, value, bound, _ in violations[:_MOST_VIOLATIONS]:
         say(

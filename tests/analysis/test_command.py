@@ -78,3 +78,17 @@ def test_the_documented_figure_module_draws(run_of, result):
     (chart,) = module["figures"](Study(run_of(results, entrants)))
     assert chart.figure.axes[0].lines[0].get_xydata().tolist() == [[10, 0.25], [20, 0.5]]
     assert not list(module["figures"](Study(run_of({("a", "x"): [1]}))))
+
+
+@pytest.mark.slow
+def test_each_opponents_test_score_is_printed(tmp_path):
+    (tmp_path / "train.csv").write_text("x,y\n1.5,yes\n-1.5,no\n")
+    (tmp_path / "flipped.csv").write_text("x,y\n1.5,no\n-1.5,yes\n")
+    (tmp_path / "two.toml").write_text(
+        'players = ["perceptron"]\n[[opponents]]\nplugin = "feature-table"\npath = "train.csv"\n'
+        'sweep.test = ["train.csv", "flipped.csv"]'
+    )
+    line = ["run", str(tmp_path / "two.toml"), "--out", str(tmp_path / "run"), "--no-report"]
+    printed = CliRunner().invoke(app, line).stdout
+    assert re.search(r"test=train.csv\) +perceptron +1\b", printed), printed
+    assert re.search(r"test=flipped.csv\) +perceptron +0\b", printed), printed
