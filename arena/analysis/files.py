@@ -6,6 +6,8 @@ import logging
 import os
 from pathlib import Path
 
+from arena.writing import draft_of
+
 _RECORD = ".arena-written"  # a line for each file written: the digest of its bytes, then its name
 
 
@@ -33,12 +35,8 @@ class OwnFiles:
             with self.record.open("ab") as record:
                 record.write(b"\n" + line)
             self.known.add(line)
-        draft = self.folder / f"{_RECORD}.{os.getpid()}.tmp"
-        try:
+        with draft_of(path) as draft:
             draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
         return path
 
     def remove(self, name: str) -> None:

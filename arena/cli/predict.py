@@ -7,6 +7,7 @@ import typer
 
 import arena
 from arena.cli import output
+from arena.writing import check_parent
 
 
 def command(
@@ -21,8 +22,8 @@ def command(
     """Apply a saved player to new data."""
     if out and out.exists():
         raise arena.InputError(f"{out} exists; choose another name")
-    if out and not out.parent.is_dir():
-        raise arena.InputError(f"{out}: cannot be written: there is no folder {out.parent}")
+    if out:
+        check_parent(out)
     trained = arena.load(model, player=player, opponent=opponent)
     if len(data) > 1 and trained.game.kind == "structured":  # whose tasks would take a list for lines of text
         raise arena.InputError(f"{model} reads one file at a time, and {len(data)} were given")

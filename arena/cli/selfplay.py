@@ -11,6 +11,7 @@ from arena.cli.keys import keys_option, table_of
 from arena.cli.progress import rounds_bar
 from arena.cli.run import Json, NoCompile
 from arena.errors import InputError
+from arena.writing import file_in_the_way
 
 
 def command(
@@ -46,7 +47,7 @@ def command(
     given = _by_player(table_of(parameters or [], "--player"), len(players))
     entrants = [Entrant.of("player", player, keys) for player, keys in zip(players, given, strict=True)]
     folder = out or Path("runs", f"selfplay-{Path(file).stem}")
-    if blocking := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+    if blocking := file_in_the_way(folder):
         raise InputError(f"{blocking} is a file; give --out a folder")
     with rounds_bar(animated=not no_compile) as bar:
         play = selfplay(

@@ -15,7 +15,7 @@ from arena.engine.pairing import Entrant, pair
 from arena.engine.result import Result
 from arena.games.actions.protocol import ActionGame, ActionPlayer
 from arena.games.context import Context
-from arena.games.stage import fields_of
+from arena.games.stage import arrays_in
 
 
 class _Abandoned(Exception):
@@ -30,7 +30,7 @@ class _Proxy(ActionPlayer):
         vars(self).update(feedback=feedback)
 
     def act(self, context: Context) -> np.ndarray:
-        self.live.shown.put(fields_of(context))
+        self.live.shown.put(arrays_in(context))
         if (strategy := self.live.moves.get()) is None:
             raise _Abandoned
         return strategy

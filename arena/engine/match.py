@@ -14,13 +14,13 @@ from arena.engine.pairing import Entrant, Pairing
 from arena.engine.result import Result, jsonable
 from arena.engine.watch import Watch, finite_or_none
 from arena.errors import MatchError
-from arena.games.base import Foul, Game, Match, Referee, Stretch
+from arena.games.base import Foul, Game, Match, Referee, Stretch, settings_of
 from arena.games.history import VectorsWanted
 from arena.guarantees import Guarantee
 from arena.machine import CompileError, beacon, clock
 
 ROLES = ("player", "opponent", "engine")
-_OUR_FOLDER = str(Path(__file__).parents[1]) + "/"
+OUR_FOLDER = str(Path(__file__).parents[1]) + "/"
 
 
 def random_stream(seed: int, role: str) -> np.random.Generator:
@@ -39,9 +39,7 @@ class Played:
 
 
 def describe_game(game: Game) -> dict[str, Any]:
-    return jsonable(
-        {"kind": game.kind, **{f.alias: getattr(game, f.name) for f in attrs.fields(type(game)) if f.init}}
-    )
+    return jsonable({"kind": game.kind, **settings_of(game)})
 
 
 def play_match(
@@ -241,7 +239,7 @@ def cause_of(error: BaseException, frames: list[Any]) -> str:
         return str(error)
     places = [(frame.f_code.co_filename, line) for frame, line in frames]
     theirs = [
-        place for place in places if not place[0].startswith(_OUR_FOLDER) and place[0] != contextlib.__file__
+        place for place in places if not place[0].startswith(OUR_FOLDER) and place[0] != contextlib.__file__
     ]
     own = [place for place in theirs if place[0] == theirs[0][0]]
     where = f" ({Path(own[-1][0]).name}, line {own[-1][1]})" if own else ""

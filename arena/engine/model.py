@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -17,8 +16,9 @@ from arena.engine import state
 from arena.engine.match import random_stream
 from arena.engine.pairing import Entrant, Pairing
 from arena.errors import InputError
-from arena.games.base import Game
+from arena.games.base import Game, settings_of
 from arena.parameters import construct
+from arena.writing import check_parent, draft_of
 
 FORMAT, VERSION = "arena-model", 1
 MOST_BYTES = 2**33
@@ -60,7 +60,7 @@ def save(path: str | Path, pairing: Pairing, player: Any, opponent: Any) -> None
     parts = {
         "parameters": dict(pairing.player.parameters),
         "state": player,
-        "game": {field.alias: getattr(game, field.name) for field in attrs.fields(type(game)) if field.init},
+        "game": settings_of(game),
         "encoding": opponent.encoding(),
     }
     try:
@@ -75,18 +75,17 @@ def save(path: str | Path, pairing: Pairing, player: Any, opponent: Any) -> None
         }
     except RecursionError:
         raise InputError("the player's state refers to itself, so it cannot be saved") from None
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with (
+            draft_of(path) as draft,
+            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
             archive.writestr(_MANIFEST, json.dumps(manifest, allow_nan=False))
             for number, array in enumerate(arrays):
                 with archive.open(f"{number}.npy", "w", force_zip64=True) as file:
                     np.lib.format.write_array(file, array, allow_pickle=False)
-        partial.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def check_target(path: str | Path) -> Path:
@@ -94,8 +93,7 @@ def check_target(path: str | Path) -> Path:
     path = Path(path).expanduser()
     if path.exists() and not _is_model(path):
         raise InputError(f"{path} exists and is not a saved player; choose another name")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: cannot be written: there is no folder {path.parent}")
+    check_parent(path)
     return path
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from arena.engine.result import Result
 from arena.guarantees import Verdict
 
-FALSE_ALARM_RATE = 1e-6
+FALSE_ALARM_RATE = 1e-6  # for each guarantee, in one run or one check
 
 
 def judge_over_seeds(results: Iterable[Result]) -> list[dict[str, Any]]:

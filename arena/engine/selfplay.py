@@ -19,12 +19,12 @@ from arena.engine.result import jsonable
 from arena.engine.watch import Watch
 from arena.errors import InputError, MatchError, unknown
 from arena.games.actions.chooser import IllegalStrategy, fault_in
-from arena.games.actions.protocol import ActionGame, ActionOpponent
+from arena.games.actions.protocol import ActionGame, ActionOpponent, interval
 from arena.games.history import VectorsWanted
 from arena.games.matrix import sources
 from arena.games.matrix.circle import Circle, seat_for
 from arena.games.matrix.equilibria import GAPS, gaps, marginals
-from arena.games.matrix.protocol import MatrixGame, interval
+from arena.games.matrix.protocol import MatrixGame
 from arena.games.seats import runner_for
 from arena.guarantees import Verdict
 from arena.machine import clock

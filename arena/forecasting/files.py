@@ -10,6 +10,7 @@ from arena.analysis.files import OwnFiles
 from arena.analysis.tables import Table
 from arena.errors import InputError
 from arena.forecasting.chart import chart_of
+from arena.writing import file_in_the_way
 
 if TYPE_CHECKING:
     from arena.forecasting.result import Forecast
@@ -22,7 +23,7 @@ def folder_of(out: Path) -> Path:
     if out.suffix.lower() in _OTHER_FORMATS and not out.is_dir():
         raise InputError(f"cannot write {out}: give a folder, or a file whose name ends in .csv")
     folder = out.parent if out.suffix.lower() == ".csv" else out
-    if blocking := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+    if blocking := file_in_the_way(folder):
         raise InputError(f"cannot write {out}: {blocking} is a file, not a folder")
     return folder
 

@@ -111,3 +111,8 @@ class Game:
 
     def referee(self, match: Match) -> Referee:
         raise NotImplementedError
+
+
+def settings_of(game: Game) -> dict[str, Any]:
+    """The value of each key of `[game]`, but for `kind`."""
+    return {field.alias: getattr(game, field.name) for field in attrs.fields(type(game)) if field.init}

@@ -7,14 +7,12 @@ import numpy as np
 from arena.games.base import Match
 from arena.games.comparison import ComparingReferee, Solve
 from arena.games.context import Context
-from arena.games.seated import Tracer
+from arena.games.seated import LARGEST_NORM, Tracer
 from arena.games.seats import MOVE, OBSERVE, OpponentSeat, PlayerSeat
 from arena.games.stage import read_only
 from arena.machine import compiled
 from arena.machine.handover import hand_over
 from arena.numerics import dot
-
-LARGEST_NORM = 1e50
 
 
 class IllegalMove(Exception):

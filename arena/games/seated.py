@@ -14,6 +14,7 @@ from arena.machine.runner import Runner
 _COMPILED_ROWS, _PLAIN_ROWS = 2**15, 2**10
 _STRETCH_CELLS = 2**26  # keeps a stretch short enough for Ctrl-C and the progress bar
 LARGEST_LOSS = 1e150  # whose square is still finite
+LARGEST_NORM = 1e50  # so that products of two square norms, and weights made of them, stay finite
 
 
 @compiled

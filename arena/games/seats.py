@@ -59,15 +59,20 @@ class OpponentSeat:
         raise NotImplementedError
 
 
+def _plugins_in(plugin: Plugin) -> list[Plugin]:
+    return [part for part in held_by(plugin) if isinstance(part, Plugin)]
+
+
 def runs_compiled(plugin: Plugin) -> bool:
     """Whether a plugin is marked, and so is every plugin that it holds."""
-    held = (part for part in held_by(plugin) if isinstance(part, Plugin))
-    return is_compiled(type(plugin)) and all(map(runs_compiled, held))
+    return is_compiled(type(plugin)) and all(map(runs_compiled, _plugins_in(plugin)))
 
 
 def runner_for(seat: PlayerSeat | OpponentSeat, compile: bool) -> Runner:
     role = "player" if isinstance(seat, PlayerSeat) else "opponent"
-    return Runner(seat, type(seat.plugin).__name__, compile and runs_compiled(seat.plugin), role)
+    # A wrapper is compiled anew for each plugin that it holds, so its name alone would not say which.
+    title = " with ".join(type(part).__name__ for part in (seat.plugin, *_plugins_in(seat.plugin)))
+    return Runner(seat, title, compile and runs_compiled(seat.plugin), role)
 
 
 def overrides(plugin: Plugin, method: str, base: type) -> bool:

@@ -30,7 +30,7 @@ def receive(kept: Context, shown: Context) -> None:
     hand_over(kept.indices, shown.indices)
 
 
-def fields_of(shown: Any) -> dict[str, np.ndarray]:
+def arrays_in(shown: Any) -> dict[str, np.ndarray]:
     """The fields that a context has, as arrays of their proper types."""
     if not isinstance(shown, Context):
         raise Foul("opponent", f"`context` returned {shown!r:.60} in place of an arena.Context")

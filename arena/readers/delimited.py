@@ -22,7 +22,7 @@ _SAMPLE_LINES = 200
 
 def split(name: str, utf8: bytes) -> Records:
     """Read CSV, TSV and their kin."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MOST_CELL_CHARACTERS))
     sample = [line for line in itertools.islice(_lines(utf8), _SAMPLE_LINES) if line.strip()]
     try:
         separator = _separator(sample)

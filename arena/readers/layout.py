@@ -14,7 +14,7 @@ from arena.readers.table import Table
 
 _SAMPLE_CELLS = 20_000
 _SAMPLE_ROWS = 200
-_MAX_TITLE_ROWS = 50
+_MOST_TITLE_ROWS = 50
 _UNIT = r"[^\d#]\D{0,11}[23]?(/\D{1,4})?[)\]]?"
 
 
@@ -100,7 +100,7 @@ class _Head:
         while remarks < len(self.rows) - 1 and self._is_remark(remarks):
             remarks += 1
         found, widest = None, 0
-        for i in range(min(len(self.rows) - 1, _MAX_TITLE_ROWS)):
+        for i in range(min(len(self.rows) - 1, _MOST_TITLE_ROWS)):
             spans = len(self.rows[i]) >= len(self.usual) - (sizes[i] > 1 or self.has_row_names(i, 1))
             commented = self.rows[i][0].startswith("#")
             fits = not commented or len(self.rows[i]) - (self.rows[i][0] == "#") <= len(self.usual)

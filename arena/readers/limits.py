@@ -2,19 +2,19 @@
 
 from arena.errors import InputError
 
-MAX_BYTES = 2**30  # of a file, and of what it unpacks to
-MAX_CELLS = 100_000_000
-MAX_COLUMNS = 100_000
-MAX_CELL_CHARACTERS = 10_000_000
+MOST_BYTES = 2**30  # of a file, and of what it unpacks to
+MOST_CELLS = 100_000_000
+MOST_COLUMNS = 100_000
+MOST_CELL_CHARACTERS = 10_000_000
 
 
 def check_bytes(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name}: holds more than the limit of {MAX_BYTES:,} bytes, unpacked")
+    if size > MOST_BYTES:
+        raise InputError(f"{name}: holds more than the limit of {MOST_BYTES:,} bytes, unpacked")
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(f"{name}: has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
-    if rows * columns > MAX_CELLS:
-        raise InputError(f"{name}: has more than the limit of {MAX_CELLS:,} cells")
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{name}: has {columns:,} columns; the limit is {MOST_COLUMNS:,}")
+    if rows * columns > MOST_CELLS:
+        raise InputError(f"{name}: has more than the limit of {MOST_CELLS:,} cells")

@@ -12,11 +12,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 import numpy as np
 
+from arena.engine.over_seeds import FALSE_ALARM_RATE
 from arena.guarantees import Verdict
 from arena.testing.hunt import Approach, Failure, Hunt, Key, Purse, final_share, key_of
 from arena.testing.trial import Trial
 
-FALSE_ALARM_RATE = 1e-6  # for each guarantee, in one check
 _LOOKS = 3  # the tests that a check may make of one guarantee, which share that rate
 _STAKES = np.array([0.999, 0.7, 0.4, 0.2, 0.1, 0.03])
 _HEATS = ((36, 3), (8, 12), (3, 36))  # how many suspects run, and on how many seeds

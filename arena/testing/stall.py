@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 
+from arena.engine.match import OUR_FOLDER
 from arena.machine import beacon, clock
 from arena.testing.trial import Trial
 
 PATIENCE = 10.0  # seconds between looks
-_OUR_FOLDER = str(Path(__file__).parents[1]) + "/"
 
 
 @contextlib.contextmanager
@@ -48,6 +48,6 @@ def _look(thread: int) -> tuple[FrameType | None, str]:
         code = frame.f_code
         if code is Trial.play.__code__:
             return frame, place
-        if not code.co_filename.startswith(_OUR_FOLDER):
+        if not code.co_filename.startswith(OUR_FOLDER):
             place = f"in `{code.co_name}` ({Path(code.co_filename).name}, line {line}). Ctrl-C stops it"
     return None, place

@@ -19,7 +19,7 @@ from arena.engine.match import describe_game, play_match
 from arena.engine.pairing import Entrant, Pairing, pair, settle_game
 from arena.engine.result import jsonable
 from arena.errors import InputError, LoadError, MatchError
-from arena.games.base import Foul, Game
+from arena.games.base import Foul, Game, settings_of
 from arena.machine import beacon, held_by
 from arena.parameters import convert, parameters_of
 from arena.plugin import Plugin
@@ -145,7 +145,7 @@ def _game(
 def inspect_game(opponent: Recipe, variant: Variant, folder: Path, default_rounds: int | None) -> Facts:
     game, given = _game(opponent, variant, folder, {}, default_rounds), unpack(variant.settings)
     _games[opponent, attrs.evolve(variant, rounds=game.rounds)] = game
-    values = {field.alias: getattr(game, field.name) for field in attrs.fields(type(game)) if field.init}
+    values = settings_of(game)
     named = {key: list(_files_named(given[key], folder)) for key in sorted(given)}
     paths = {key: given[key] for key, files in named.items() if files}
     paths |= {key: values[key] for key in given if _has_path(values.get(key))}

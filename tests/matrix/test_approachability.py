@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import minimize
 
 import arena
+from arena.games.matrix.approach.targets import projection
 from arena.games.matrix.equilibria import solve
-from arena.games.matrix.targets import projection
 from arena_plugins.matrix import blackwell
 
 RNG = np.random.default_rng(0)

@@ -187,7 +187,7 @@ def test_a_table_of_many_batches_keeps_every_digit(tmp_path):
     assert_array_equal(read_losses(tmp_path / "long").values, values)
 
 
-@pytest.mark.parametrize(("limit", "size"), [("MAX_BYTES", 1000), ("MAX_CELLS", 1000), ("MAX_COLUMNS", 1)])
+@pytest.mark.parametrize(("limit", "size"), [("MOST_BYTES", 1000), ("MOST_CELLS", 1000), ("MOST_COLUMNS", 1)])
 def test_limits_count_what_a_file_unpacks_to(save, monkeypatch, limit, size):
     monkeypatch.setattr(limits, limit, size)
     with pytest.raises(InputError, match="limit"):

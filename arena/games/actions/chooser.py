@@ -12,7 +12,7 @@ from arena.machine.runner import Callee
 from arena.machine.strips import strips
 from arena.numerics import normalise
 
-_SUM_TOLERANCE = 1e-6  # admits weights computed in single precision
+SUM_TOLERANCE = 1e-6  # admits weights computed in single precision
 _ROUNDING = 1e-12
 _BLOCK = 4 * WIDTH
 
@@ -31,7 +31,7 @@ def fault_in(strategy: np.ndarray) -> str:
 
 def is_distribution(strategy: np.ndarray) -> bool:
     """The test of `needs_mending`, for plain Python."""
-    return bool(abs(strategy.sum() - 1) <= _SUM_TOLERANCE and strategy.min() >= -_ROUNDING)
+    return bool(abs(strategy.sum() - 1) <= SUM_TOLERANCE and strategy.min() >= -_ROUNDING)
 
 
 def needs_mending(strategy: np.ndarray, out: np.ndarray) -> bool:
@@ -44,7 +44,7 @@ def needs_mending(strategy: np.ndarray, out: np.ndarray) -> bool:
     error = abs(total(masses) - 1)
     if error <= _ROUNDING and not any_below(smallest, 0.0):
         return False
-    if not error <= _SUM_TOLERANCE or any_below(smallest, -_ROUNDING):
+    if not error <= SUM_TOLERANCE or any_below(smallest, -_ROUNDING):
         raise IllegalStrategy
     return True
 

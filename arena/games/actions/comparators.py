@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.games.actions.chooser import Chooser
+from arena.games.actions.chooser import SUM_TOLERANCE, Chooser
 from arena.games.hindsight import best_sequence_losses, best_swap_losses
 from arena.games.ledger import Ledger
 from arena.games.seats import MOVE
@@ -12,10 +12,9 @@ from arena.machine import compiled
 from arena.numerics import dot
 
 _POLICY_CELLS = 2**17  # as for the ledger's vectors
-_SUM_TOLERANCE = 1e-6
 
 
-class IllegalAdvice(Exception):
+class IllegalPolicy(Exception):
     pass
 
 
@@ -45,8 +44,8 @@ class Policies:
             mass, least = 0.0, 0.0
             for probability in self.advice[policy]:
                 mass, least = mass + probability, min(least, probability)
-            if not (abs(mass - 1) <= _SUM_TOLERANCE and least == 0):
-                raise IllegalAdvice
+            if not (abs(mass - 1) <= SUM_TOLERANCE and least == 0):
+                raise IllegalPolicy
 
     def enter(self, row: int, losses: np.ndarray, expected: float) -> None:
         for policy in range(self.count):
@@ -54,7 +53,7 @@ class Policies:
             self.regrets[row, policy] = self.totals[policy]
 
     def fault(self) -> str:
-        is_legal = (np.abs(self.advice.sum(axis=1) - 1) <= _SUM_TOLERANCE) & (self.advice >= 0).all(axis=1)
+        is_legal = (np.abs(self.advice.sum(axis=1) - 1) <= SUM_TOLERANCE) & (self.advice >= 0).all(axis=1)
         policy = int(is_legal.argmin())
         shown = np.array2string(self.advice[policy], threshold=10)
         return f"the advice of policy {policy} is {shown}, which is not a distribution over the actions"

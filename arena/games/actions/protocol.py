@@ -73,6 +73,11 @@ class ActionOpponent(Opponent):
         """Learn which action was drawn."""
 
 
+def interval(low: float, high: float) -> tuple[float, float]:
+    """A range that holds both numbers and is not empty."""
+    return float(low), float(high if high > low else low + max(1, abs(low)))
+
+
 def _is_interval(instance: Any, field: Any, value: Any) -> None:
     if isinstance(value, tuple) and not (value[0] < value[1] and math.isfinite(value[1] - value[0])):
         raise InputError(f"`loss_range` must be [low, high], finite and with low < high, not {list(value)}")
@@ -96,10 +101,7 @@ class ExpertGame(Game):
                 f"the game has {game.actions} actions or experts, but the opponent has {implied}"
             )
         if game.loss_range == "auto":
-            low, high = opponent.loss_extremes(game) or (0.0, 1.0)
-            game = attrs.evolve(
-                game, loss_range=(float(low), float(high if high > low else low + max(1, abs(low))))
-            )
+            game = attrs.evolve(game, loss_range=interval(*(opponent.loss_extremes(game) or (0.0, 1.0))))
         return game
 
     def admit(self, player: Player, opponent: Opponent) -> None:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from arena.errors import InputError
-from arena.games.actions.protocol import MOST_ACTIONS, ActionGame, ActionOpponent
+from arena.games.actions.protocol import MOST_ACTIONS, ActionGame, ActionOpponent, interval
 from arena.games.base import MOST_ROUNDS, Match, Referee
 from arena.games.matrix import sources
 from arena.games.matrix.equilibria import MOST_SOLVED_ENTRIES, Solution, is_constant_sum, solve
@@ -75,11 +75,6 @@ class ColumnGame(ActionGame):
     def swapped(self) -> ActionGame:
         """The game as a learner in the opponent's seat sees it."""
         return ActionGame(rounds=self.rounds, actions=self.opponent_actions)
-
-
-def interval(low: float, high: float) -> tuple[float, float]:
-    """A range that holds both numbers and is not empty."""
-    return float(low), float(high if high > low else low + max(1, abs(low)))
 
 
 @attrs.frozen(kw_only=True)

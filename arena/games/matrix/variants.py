@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.errors import InputError, unknown
 from arena.games.actions.protocol import ActionGame
-from arena.games.matrix.approach import ApproachGame
+from arena.games.matrix.approach.protocol import ApproachGame
 from arena.games.matrix.protocol import MatrixGame
 from arena.parameters import parameters_of
 

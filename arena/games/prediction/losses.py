@@ -1,4 +1,4 @@
-"""The losses of the game `prediction`. Each function takes numbers or arrays, plain or compiled."""
+"""The losses of the game `prediction`. Each formula takes numbers or arrays, plain or compiled."""
 
 import math
 from typing import Any
@@ -66,3 +66,10 @@ def domain_of(kind: int) -> str:
     return {ZERO_ONE: "-1 or 1", LOG: "a probability, in [0, 1]"}.get(
         kind, "a finite number, at most 1e70 in size"
     )
+
+
+def held_out_metrics(loss: str, mean: float) -> dict[str, float]:
+    """The mean loss on the test items, and the figure that is usual for that loss."""
+    if loss == "zero-one":
+        return {"test_loss": mean, "test_accuracy": 1 - mean}
+    return {"test_loss": mean, "test_rmse": math.sqrt(mean)} if loss == "square" else {"test_loss": mean}

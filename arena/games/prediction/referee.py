@@ -6,15 +6,15 @@ import numpy as np
 
 from arena.games.actions.chooser import ActionSeat, IllegalStrategy, fault_in
 from arena.games.actions.protocol import ActionPlayer
-from arena.games.actions.referee import IllegalLoss, NoneAwake
+from arena.games.actions.rules import IllegalLoss, NoneAwake
 from arena.games.base import Foul, Match, Stretch
 from arena.games.context import Context
 from arena.games.history import ExpertHistory
 from arena.games.prediction import rules
-from arena.games.prediction.losses import NAMES, lowest_tangent
+from arena.games.prediction.losses import NAMES, held_out_metrics, lowest_tangent
 from arena.games.prediction.mix import MixComparator
 from arena.games.seated import SeatedReferee, best_of, loss_fault
-from arena.games.stage import Stage, fields_of
+from arena.games.stage import Stage, arrays_in
 from arena.numerics import normalise
 
 
@@ -24,7 +24,7 @@ class PredictionReferee(SeatedReferee):
 
     def __init__(self, match: Match) -> None:
         game, experts = match.game, match.game.experts
-        first = fields_of(match.opponent.context())
+        first = arrays_in(match.opponent.context())
         if "advice" not in first and "features" in first:
             raise Foul(
                 "opponent", "it shows features and no advice; give their dimension as the game's `features`"
@@ -131,15 +131,11 @@ class PredictionReferee(SeatedReferee):
                 np.array([ledger.drawn_total, best]) / game.rounds
             )
         if losses := [self._test_loss(*item) for item in self.match.opponent.test_items()]:
-            metrics["test_loss"] = np.mean(losses)
-            if game.loss == "zero-one":
-                metrics["test_accuracy"] = 1 - np.mean(losses)
-            if game.loss == "square":
-                metrics["test_rmse"] = np.sqrt(np.mean(losses))
+            metrics |= held_out_metrics(game.loss, float(np.mean(losses)))
         return metrics
 
     def _test_loss(self, shown: Context, outcome: float) -> float:
-        game, fields = self.match.game, fields_of(shown)
+        game, fields = self.match.game, arrays_in(shown)
         awake = fields["awake"] = fields.get("awake", True) & ~np.isnan(fields["advice"])
         advice = fields["advice"][awake]
         move = self.match.player.predict(Context(**fields))

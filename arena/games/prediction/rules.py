@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from arena.games.actions.chooser import Chooser
-from arena.games.actions.referee import NoneAwake, charge_sleepers, trimmed
+from arena.games.actions.rules import NoneAwake, charge_sleepers, trimmed
 from arena.games.context import Context
 from arena.games.ledger import Ledger
 from arena.games.prediction.losses import NAMES, ZERO_ONE, is_legal, loss_of, slope_of

@@ -9,7 +9,9 @@ from arena.games.base import Foul, Match, Stretch
 from arena.games.comparison import ComparingReferee
 from arena.games.prediction.features import rules, seats
 from arena.games.prediction.features.history import FeatureHistory
+from arena.games.prediction.losses import held_out_metrics
 from arena.games.prediction.rules import IllegalOutcome, IllegalPrediction
+from arena.games.seated import LARGEST_NORM
 
 _RISK_DELTA = 0.05
 
@@ -61,7 +63,7 @@ class FeatureReferee(ComparingReferee):
             case rules.IllegalFeatures():
                 value = state.values[np.abs(state.values[: state.count[0]]).argmax()]
                 return Foul(
-                    "opponent", f"it showed the feature {value}; ‖x‖ must be at most {rules.LARGEST_NORM:g}"
+                    "opponent", f"it showed the feature {value}; ‖x‖ must be at most {LARGEST_NORM:g}"
                 )
             case rules.IllegalIndices():
                 shown = np.array2string(state.places[: state.count[0]], threshold=20)
@@ -129,12 +131,7 @@ class FeatureReferee(ComparingReferee):
         if game.loss == "zero-one" and game.classes == 2:
             forecasts = np.where(forecasts >= 0, 1.0, -1.0)
             metrics["test_f1"] = _f1(_confusion(forecasts, outcomes))
-        metrics["test_loss"] = loss = game.loss_of(forecasts, outcomes).mean()
-        if game.loss == "zero-one":
-            metrics["test_accuracy"] = 1 - loss
-        if game.loss == "square":
-            metrics["test_rmse"] = math.sqrt(loss)
-        return metrics
+        return metrics | held_out_metrics(game.loss, game.loss_of(forecasts, outcomes).mean())
 
 
 def _confusion(predictions: np.ndarray, outcomes: np.ndarray) -> np.ndarray:

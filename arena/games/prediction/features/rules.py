@@ -8,12 +8,10 @@ from arena.games.prediction.features.seats import FeatureOpponentSeat, FeatureSe
 from arena.games.prediction.losses import NAMES, ZERO_ONE, is_legal, loss_of
 from arena.games.prediction.protocol import PredictionOpponent
 from arena.games.prediction.rules import IllegalOutcome, IllegalPrediction
-from arena.games.seated import Tracer
+from arena.games.seated import LARGEST_NORM, Tracer
 from arena.games.seats import MOVE, OBSERVE, SHOW, overrides
 from arena.machine import compiled
 from arena.numerics import dot
-
-LARGEST_NORM = 1e50  # so that products of two square norms, and weights made of them, stay finite
 
 
 class IllegalFeatures(Exception):

@@ -1,26 +1,22 @@
 """The round of Blackwell's game: that of `actions`, against a stand-in who keeps the average payoff."""
 
 import math
-from typing import Any
 
-import attrs
 import numpy as np
 
 from arena.games.actions.chooser import is_distribution
 from arena.games.actions.protocol import ActionOpponent
-from arena.games.actions.referee import ActionReferee
-from arena.games.base import Match, Stretch
 from arena.games.context import Context
-from arena.games.matrix.approach import ApproachGame
+from arena.games.matrix.approach.protocol import ApproachGame
+from arena.games.matrix.approach.targets import projection
 from arena.games.matrix.protocol import MatrixOpponent
-from arena.games.matrix.referee import column_fault
-from arena.games.matrix.targets import projection
+from arena.games.matrix.rules import column_fault
 from arena.games.stage import read_only
 from arena.machine.handover import hand_over
 from arena.numerics import normalise
 
 
-class _StandIn(ActionOpponent):
+class StandIn(ActionOpponent):
     """Plain Python, since a projection may need a solver."""
 
     played: np.ndarray  # the player's strategy, which for one that samples is not the one shown
@@ -60,24 +56,3 @@ class _StandIn(ActionOpponent):
 
     def observe(self, action: int) -> None:
         self.plugin.observe(action)
-
-
-class ApproachReferee(ActionReferee):
-    def __init__(self, match: Match) -> None:
-        self.stand_in = _StandIn(match.opponent, match.game)
-        super().__init__(attrs.evolve(match, opponent=self.stand_in))
-        self.stand_in.played = self.rules.chooser.strategy
-
-    def prepare(self, rounds: int) -> None:
-        super().prepare(rounds)
-        self.stand_in.distances.clear()
-
-    def stretch(self, rounds: int) -> Stretch:
-        stretch, distances = super().stretch(rounds), np.array(self.stand_in.distances)
-        for history in (stretch.history, stretch.opponent_history):
-            vars(history)["distance"] = distances
-        return attrs.evolve(stretch, columns={**stretch.columns, "distance": distances})
-
-    def metrics(self) -> dict[str, Any]:
-        bound = 2 * self.match.game.radius / math.sqrt(self.match.game.rounds)
-        return {"distance": self.stand_in.distances[-1], "distance_bound": bound}

@@ -1,4 +1,4 @@
-"""Blackwell's game: each entry of the matrix is a vector, and their average should approach a convex set."""
+"""The settings of Blackwell's game."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -7,11 +7,11 @@ import attrs
 import numpy as np
 
 from arena.errors import InputError
-from arena.games.actions.protocol import ActionGame
+from arena.games.actions.protocol import ActionGame, interval
 from arena.games.base import Match, Referee
-from arena.games.matrix.protocol import ColumnGame, interval
+from arena.games.matrix.approach.targets import projection
+from arena.games.matrix.protocol import ColumnGame
 from arena.games.matrix.sources import LARGEST_ENTRY, check_size
-from arena.games.matrix.targets import projection
 
 
 @attrs.frozen(kw_only=True)
@@ -49,6 +49,6 @@ class ApproachGame(ColumnGame):
         self._fit(vectors.shape[0], vectors.shape[1], *interval(-2 * self.radius, 2 * self.radius))
 
     def referee(self, match: Match) -> Referee:
-        from arena.games.matrix.approach_referee import ApproachReferee  # imports Numba
+        from arena.games.matrix.approach.referee import ApproachReferee  # imports Numba
 
         return ApproachReferee(match)

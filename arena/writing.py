@@ -1,0 +1,29 @@
+"""What all that writes a user's file needs: a check of the place, and a write that is whole or nothing."""
+
+import contextlib
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.errors import InputError
+
+
+def check_parent(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: cannot be written: there is no folder {path.parent}")
+
+
+def file_in_the_way(folder: Path) -> Path | None:
+    """The file, if any, that stands where this folder or one above it would be made."""
+    return next((path for path in (folder, *folder.parents) if path.is_file()), None)
+
+
+@contextlib.contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if the block ends well."""
+    draft = path.with_name(f".arena-{uuid.uuid4().hex}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
