@@ -18,6 +18,7 @@ from arena.games.base import Foul, Game, Match, Referee, Stretch, settings_of
 from arena.games.history import VectorsWanted
 from arena.guarantees import Guarantee
 from arena.machine import CompileError, beacon, clock
+from arena.plugin import Opponent
 
 ROLES = ("player", "opponent", "engine")
 OUR_FOLDER = str(Path(__file__).parents[1]) + "/"
@@ -194,6 +195,8 @@ class _Contest:
             else:
                 role = role or (self.referee and self.referee.culprit()) or self._owner(frames)
                 cause = cause_of(error, frames)
+                if role == "opponent" and type(self.plugins[role]).study is not Opponent.study:
+                    role, cause = self._fault_in_study(error, frames) or (role, cause)
             if not role:
                 raise
             label = getattr(self.pairing, role).label
@@ -202,6 +205,19 @@ class _Contest:
             ) from error
         finally:
             beacon.show(None)
+
+    def _fault_in_study(self, error: BaseException, frames: list[Any]) -> tuple[str, str] | None:
+        """The role and the cause, if a copy of the player failed in the opponent's hands.
+
+        The player answers only for a match that had a referee. An opponent that calls a copy itself may have
+        passed it anything, and could otherwise make every player forfeit.
+        """
+        if isinstance(error, MatchError) and error.role == "player":
+            return "player", f"it failed in a match that the opponent arranged: {error}"
+        for depth, (frame, _) in enumerate(frames):
+            if type(frame.f_locals.get("self")) is type(self.plugins["player"]):
+                return "opponent", f"its copy of the player raised {cause_of(error, frames[depth:])}"
+        return None
 
     def _owner(self, frames: list[Any]) -> str | None:
         """The plugin whose method, or whose seat, is first in a traceback."""

@@ -305,3 +305,28 @@ def test_regret_may_be_negative_and_names_its_comparator():
 def test_bad_input_is_refused_with_its_cause(arguments, words):
     with pytest.raises(arena.InputError, match=re.escape(words)):
         arena.play(*arguments)
+
+
+class Brittle(arena.ActionPlayer):
+    def act(self, context):
+        raise ZeroDivisionError("brittle")
+
+
+def test_a_player_answers_for_failing_in_a_match_that_its_opponent_arranged():
+    class Rehearser(arena.ActionOpponent):
+        def study(self, make_player):
+            arena.play(make_player(), "bernoulli", rounds=5, compile=False)
+
+    with pytest.raises(arena.MatchError, match=r"opponent arranged.*brittle") as caught:
+        arena.play(Brittle(), Rehearser(), rounds=5)
+    assert caught.value.role == "player"
+
+
+def test_an_opponent_answers_for_its_own_calls_to_a_copy_of_the_player():
+    class Prodder(arena.ActionOpponent):
+        def study(self, make_player):
+            make_player().act(None)
+
+    with pytest.raises(arena.MatchError, match="its copy of the player raised ZeroDivisionError") as caught:
+        arena.play(Brittle(), Prodder(), rounds=5)
+    assert caught.value.role == "opponent"
