@@ -20,7 +20,7 @@ from arena.analysis.drawing import (
     plain,
 )
 from arena.analysis.text import in_words
-from arena.engine.selfplay import Seat, SelfPlay
+from arena.engine.sitting import Seat, SelfPlay
 from arena.games.matrix.equilibria import GAPS
 
 _MOST_DRAWN_SEATS = 12

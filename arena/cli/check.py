@@ -7,15 +7,7 @@ import typer
 
 import arena
 from arena.cli import output
-from arena.cli.keys import keys_option, table_of
-from arena.cli.run import Json
-
-Parameters = Annotated[list[str] | None, keys_option("--parameter", "-p", help="A parameter of the plugin.")]
-GameKeys = Annotated[list[str] | None, keys_option("--game", "-g", help="A key of the game.")]
-Budget = Annotated[
-    float, typer.Option(metavar="SECONDS", help="The work to do, in seconds of an ordinary core.")
-]
-Seed = Annotated[int, typer.Option(metavar="S", help="Another seed gives another search.")]
+from arena.cli.options import Budget, GameKeys, Json, Parameters, Seed, table_of
 
 
 def command(

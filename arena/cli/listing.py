@@ -1,13 +1,10 @@
 """`arena list`: the installed plugins and the shipped scenarios."""
 
-from typing import Annotated
-
-import typer
-
 from arena.cli import output
+from arena.cli.options import Json
 
 
-def command(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
+def command(as_json: Json = False) -> None:
     """List the players, opponents, games and scenarios."""
     from rich.table import Table
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.keys import keys_option, table_of
+from arena.cli.options import GameKeys, Json, NoCompile, Workers, keys_option, table_of
 from arena.cli.progress import rounds_bar
-from arena.cli.run import Json, NoCompile, Workers, announce
+from arena.cli.run import announce
 from arena.errors import InputError
 
 
@@ -20,7 +20,7 @@ def command(
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Play the seeds 0 to N - 1.")] = None,
     seed: Annotated[list[int] | None, typer.Option(metavar="S", help="Play this seed. [default: 0]")] = None,
     actions: Annotated[int | None, typer.Option(metavar="N", help="Short for --game actions=N.")] = None,
-    game: Annotated[list[str] | None, keys_option("--game", "-g", help="A key of the game.")] = None,
+    game: GameKeys = None,
     player_keys: Annotated[
         list[str] | None, keys_option("--player", "-p", help="A parameter of the player.")
     ] = None,

@@ -8,16 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import output
+from arena.cli.options import Json, NoCompile, Workers
 from arena.cli.progress import rounds_bar
 
 if TYPE_CHECKING:
     from arena.tournament.run import Run
 
-Workers = Annotated[int, typer.Option(metavar="N", help="Play in this many processes.")]
-NoCompile = Annotated[
-    bool, typer.Option("--no-compile", help="Run plugins as plain Python, for print and pdb.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _MOST_FAILURES_SHOWN = 20
 
 

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli import output
-from arena.cli.keys import keys_option, table_of
+from arena.cli.options import GameKeys, Json, NoCompile, keys_option, table_of
 from arena.cli.progress import rounds_bar
-from arena.cli.run import Json, NoCompile
 from arena.errors import InputError
 from arena.writing import file_in_the_way
 
@@ -22,7 +21,7 @@ def command(
     rounds: Annotated[int, typer.Option(metavar="T", help="The horizon.")] = 100_000,
     seed: Annotated[int, typer.Option(metavar="S", help="For the players that draw at random.")] = 0,
     payoffs: Annotated[bool, typer.Option("--payoffs", help="The table holds payoffs, not losses.")] = False,
-    game: Annotated[list[str] | None, keys_option("--game", "-g", help="A key of the game.")] = None,
+    game: GameKeys = None,
     parameters: Annotated[
         list[str] | None,
         keys_option("--player", "-p", help="A parameter of every player; or, as 2.eta, of one."),

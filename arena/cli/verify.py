@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli import output
+from arena.cli.options import Json, Workers
 from arena.cli.progress import rounds_bar
-from arena.cli.run import Json, Workers
 
 _MOST_SHOWN = 100
 

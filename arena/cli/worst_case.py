@@ -7,9 +7,7 @@ import typer
 
 import arena
 from arena.cli import output
-from arena.cli.check import Budget, GameKeys, Parameters, Seed
-from arena.cli.keys import table_of
-from arena.cli.run import Json
+from arena.cli.options import Budget, GameKeys, Json, Parameters, Seed, table_of
 
 if TYPE_CHECKING:
     from arena.testing.search.worst_case import WorstCase

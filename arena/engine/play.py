@@ -88,8 +88,7 @@ def play(
     (2.93, 'held', 100)
     """
     options = convert_all(_options, {"seed": seed, "log": log}, Path(), "argument")
-    if not 0 <= options["seed"] <= MOST_SEED:
-        raise InputError(f"`seed` must be a whole number from 0 to 2^63 - 1, not {seed}")
+    check_seed(options["seed"])
     entrants = Entrant.of("player", player), Entrant.of("opponent", opponent)
     pairing = pair(*entrants, settle_game(entrants[1], game, rounds, default_rounds=DEFAULT_ROUNDS))
     rows: list[Rows] = []
@@ -97,6 +96,11 @@ def play(
     return PlayedMatch(
         played.result, played.player, played.opponent, pairing.game, options["log"], rows, pairing
     )
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MOST_SEED:
+        raise InputError(f"`seed` must be a whole number from 0 to 2^63 - 1, not {seed}")
 
 
 def _options(seed: int, log: Level) -> None:

@@ -1,9 +1,9 @@
-"""Options of the form KEY=VALUE."""
+"""The options that several commands share, and the reading of KEY=VALUE."""
 
 import contextlib
 import datetime
 import re
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,19 @@ from arena.errors import InputError
 
 def keys_option(*names: str, help: str) -> Any:
     return typer.Option(*names, metavar="KEY=VALUE", help=f"{help} May be repeated.")
+
+
+Workers = Annotated[int, typer.Option(metavar="N", help="Play in this many processes.")]
+NoCompile = Annotated[
+    bool, typer.Option("--no-compile", help="Run plugins as plain Python, for print and pdb.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Parameters = Annotated[list[str] | None, keys_option("--parameter", "-p", help="A parameter of the plugin.")]
+GameKeys = Annotated[list[str] | None, keys_option("--game", "-g", help="A key of the game.")]
+Budget = Annotated[
+    float, typer.Option(metavar="SECONDS", help="The work to do, in seconds of an ordinary core.")
+]
+Seed = Annotated[int, typer.Option(metavar="S", help="Another seed gives another search.")]
 
 
 def table_of(assignments: list[str], option: str) -> dict[str, Any]:
