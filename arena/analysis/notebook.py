@@ -28,7 +28,7 @@ def to_html(source: Any) -> str:
     tables += [summaries.violations_table(findings), summaries.failures_table(study)]
     with house_style():
         charts = list(itertools.islice(regret.figures(study), 1))
-    return _render(
+    return render(
         [table for table in tables if table and table.rows],
         meaning_of_score(study),
         charts,
@@ -37,9 +37,9 @@ def to_html(source: Any) -> str:
 
 
 def selfplay_to_html(play: SelfPlay) -> str:
-    return _render([seats_table(play)], " · ".join(metric_lines(play)), charts_of(play))
+    return render([seats_table(play)], " · ".join(metric_lines(play)), charts_of(play))
 
 
-def _render(tables: list[Table], note: str, charts: list[Chart], missing: int = 0) -> str:
+def render(tables: list[Table], note: str, charts: list[Chart], missing: int = 0) -> str:
     template = templates().get_template("notebook.html")
     return template.render(tables=tables, note=note, charts=charts, missing=missing)

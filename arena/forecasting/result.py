@@ -125,11 +125,9 @@ class Forecast:
         return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
     def _repr_html_(self) -> str:
-        from arena.analysis.report import templates
+        from arena.analysis.notebook import render
         from arena.forecasting.chart import chart_of
         from arena.forecasting.tables import shown_tables
 
         tables = shown_tables(self)
-        meaning = " ".join(table.caption for table in tables)
-        page = templates().get_template("notebook.html")
-        return page.render(tables=tables, chart=chart_of(self), missing=0, meaning=meaning)
+        return render(tables, " ".join(table.caption for table in tables), [chart_of(self)])
