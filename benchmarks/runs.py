@@ -19,7 +19,7 @@ def command(*arguments: object) -> list[str]:
 
 def measure(*arguments: object) -> Cost:
     started = time.perf_counter()
-    process = subprocess.Popen(command(*arguments), stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -13,7 +13,7 @@ from runs import Cost, measure
 from arena import registry
 from arena.tournament.scenario import read_scenario
 
-LONG_RUN_SEEDS = 250
+LONG_RUN_SEEDS = 150
 
 
 def axelrod_rounds_a_second(build_results: bool) -> float:
@@ -56,7 +56,8 @@ def main() -> None:
     )
     for name, theirs in {"playing only": max(bare), "with its results, as by default": max(whole)}.items():
         print(f"Axelrod, {name}: {theirs:,.0f}; arena is {ours / theirs:.0f}x")
-    one, two = (grand(LONG_RUN_SEEDS, workers)[0].seconds for workers in (1, 2))
+    pairs = [[grand(LONG_RUN_SEEDS, workers)[0].seconds for workers in (1, 2)] for _ in range(3)]
+    one, two = map(min, zip(*pairs, strict=True))
     print(f"{LONG_RUN_SEEDS} seeds: one worker {one:.1f} s, two {two:.1f} s ({one / two:.2f}x)")
 
 

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import arena
+from arena.engine.match import random_stream
 
 pytestmark = pytest.mark.usefixtures("quick")
 DEEDS = {
@@ -85,6 +86,7 @@ def test_a_long_match_that_dies_leaves_no_rows_and_is_played_again(write, tmp_pa
     assert [(result.status, result.reused) for result in run.results] == [("ok", True), ("ok", False)]
 
 
+@pytest.mark.slow
 def test_each_broken_entry_of_a_class_fails_alone(write, tmp_path):
     made = "class Mine(Even):\n    def __init__(self{}):\n        {}"
     broken = {
@@ -237,3 +239,18 @@ def test_a_fault_in_arena_is_no_forfeit(write, tmp_path, caplog):
     assert "Traceback" in caplog.text
     assert arena.analysis.rank_players(run)[0].forfeits == arena.analysis.rank_opponents(run)[0].forfeits == 0
     assert '<td class="text">arena</td>' in run._repr_html_()
+
+
+@pytest.mark.parametrize("deed", ["raise RuntimeError", "os._exit(0)"])
+def test_a_failure_on_some_seeds_spares_the_matches_that_were_ordered_ahead(write, tmp_path, deed):
+    body = (
+        "    def start(self, game, rng):\n        super().start(game, rng)\n        if rng.random() < 0.3:\n"
+    )
+    write("moody.py", f"class Moody(Even):\n{body}            {deed}")
+    moody = f"{tmp_path}/moody.py:Moody"
+    run = arena.run({"rounds": 5, "seeds": 20, "players": [moody], "opponents": ["bernoulli"]}, compile=False)
+    doomed = [seed for seed in range(20) if random_stream(seed, "player").random() < 0.3]
+    assert [result.seed for result in run.results if result.failed_role == "player"] == doomed != []
+    for result in (result for result in run.results if result.seed not in doomed):
+        alone = arena.play(moody, "bernoulli", rounds=5, seed=result.seed, compile=False)
+        assert (result.regret, run.log(result)["loss"]) == (alone.regret, alone.log["loss"])
