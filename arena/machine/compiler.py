@@ -13,7 +13,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, errors
+from numba.core import caching, codegen, errors
 from numba.core.registry import cpu_target
 
 from arena.machine import CompileError, beacon, clock, translate
@@ -37,6 +37,10 @@ class _Cache(caching.FunctionCache):
         return found
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        # A recursive call goes through a pointer that only the process which compiled it fills in.
+        names = (variable.name for variable in result.library._final_module.global_variables)
+        if any(name.startswith(codegen.RuntimeLinker.PREFIX) for name in names):
+            return
         with contextlib.suppress(OSError):  # a full disk costs the next process a compile, no more
             super().save_overload(signature, result)
 

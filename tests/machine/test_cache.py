@@ -50,6 +50,17 @@ def test_a_second_process_loads_the_cache_but_notices_an_edited_helper(tmp_path)
     assert play() == (6, True)
 
 
+def test_code_that_calls_itself_runs_in_a_second_process(tmp_path):
+    (tmp_path / "parity.py").write_text(
+        "import arena\n"
+        "def is_even(n): return True if n == 0 else is_odd(n - 1)\n"
+        "def is_odd(n): return False if n == 0 else is_even(n - 1)\n"
+        "print(arena.compiled(lambda n: is_even(n))(8))"
+    )
+    for _ in range(2):
+        assert subprocess.check_output([sys.executable, "parity.py"], cwd=tmp_path, text=True) == "True\n"
+
+
 def test_without_a_writable_folder_code_is_compiled_uncached(monkeypatch):
     def refuse(self):
         raise PermissionError
