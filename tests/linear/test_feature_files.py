@@ -31,7 +31,7 @@ def play(opponent, player="perceptron", game=None, **parameters):
     [
         "+1 1:0.5 3:2\n-1\n-1 2:1\n",
         "\ufeff# a comment\r\n\r\n1\t1:.5  3:2 # another\r\n0\r\n0 qid:3 2:1e0 ",
-        gzip.compress(b"1.0 1:0.5 3:2\n-1.0\n-1.0 2:1\n"),
+        gzip.compress(b"1.0 1:0.5 3:2\n-1.0\n-1.0 2:1\n", mtime=0),
     ],
 )
 def test_libsvm_files_read_alike(write, text):
