@@ -80,7 +80,9 @@ class Verdict:
 
     `value` and `bound` are those of the last round or, once violated, of `round`, the first bad one.
     `used` is the largest share of the bound that any round reached. `reason` is the failed assumption.
-    A claim in expectation about every action has each one's value and bound in `by_action`, up to 1000.
+    Of a claim about every action, `action` is the one that broke it; if the claim is in expectation,
+    `by_action` has each one's value and bound, up to 1000. Any other claim that is left to chance and covers
+    all rounds has, in `by_round`, the round, the value and the bound at rounds 1, 2, 4... before the last.
     """
 
     name: str
@@ -97,6 +99,12 @@ class Verdict:
     statement: str = ""
     source: str = ""
     by_action: list[list[float]] | None = None
+    by_round: list[list[float]] | None = None
+    action: int | None = None
+
+    def place(self) -> str:
+        """Words for where it was violated."""
+        return f"round {self.round}" + ("" if self.action is None else f", for action {self.action}")
 
     def __getitem__(self, key: str) -> Any:
         return attrs.asdict(self)[key]

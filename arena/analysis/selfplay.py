@@ -57,7 +57,7 @@ def print_selfplay(play: SelfPlay, console: "Console") -> None:
     console.print("", *metric_lines(play), sep="\n")
     for number, seat in enumerate(play.seats, 1):
         for verdict in (verdict for verdict in seat.guarantees if verdict.status == "violated"):
-            where = f"`{verdict.name}` of {seat.player} in seat {number}, round {verdict.round}"
+            where = f"`{verdict.name}` of {seat.player} in seat {number}, {verdict.place()}"
             value, bound = map(shown, told_apart(verdict.value, verdict.bound))
             console.print(
                 visible(f"Violated: {where}: value {value}, bound {bound}"), style="red", soft_wrap=True

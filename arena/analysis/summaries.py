@@ -55,9 +55,9 @@ def violations_table(findings: list[Finding]) -> Table:
             found.verdict.name,
             found.cell.player,
             found.cell.setting.label,
-            f"over {counted(len(found.cell.finished), 'seed')}"
+            f"over {counted(len(found.cell.finished), 'seed')}, {found.verdict.place()}"
             if found.seed is None
-            else f"seed {found.seed}, round {found.verdict.round}",
+            else f"seed {found.seed}, {found.verdict.place()}",
             *told_apart(found.value, found.bound),
             found.verdict.source,
         ]

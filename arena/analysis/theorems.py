@@ -18,7 +18,8 @@ class Finding:
 
     A guarantee that must hold in every match is violated if one match violates it, and `used` is the
     largest share of the bound in any round. The other kinds are judged over the seeds together; `value`
-    and `bound` are then means at the horizon, `used` is their ratio, and `seed` is None.
+    and `bound` are then means at the horizon, or in the round that refutes them, `used` is their ratio,
+    and `seed` is None.
     """
 
     cell: Cell
@@ -55,6 +56,8 @@ def _findings(cell: Cell) -> Iterator[Finding]:
         judged = judge(verdicts)
         verdict = next((verdict for verdict in verdicts if verdict.reason), verdicts[0])
         value, bound = judged["value"], judged["bound"]
+        if judged["status"] == "violated":
+            verdict = attrs.evolve(verdict, round=judged["round"] or cell.finished[0].rounds)
         lesser, greater = (bound, value) if verdict.lower else (value, bound)
         used = lesser / greater if greater is not None and greater > 0 else None
         yield Finding(cell, verdict, judged["status"], value, bound, used, None)

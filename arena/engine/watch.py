@@ -31,7 +31,9 @@ class Watch:
         self.bound: Any = math.nan
         self.used = math.nan
         self.by_action: np.ndarray | None = None
+        self.by_round: list[list[float]] = []
         self.bad_round: int | None = None
+        self.bad_action: int | None = None
         self.undefined_round: int | None = None
         self.reason: str | None = None
 
@@ -54,9 +56,21 @@ class Watch:
                 self.by_action = np.column_stack([values[-1], bounds[-1]])[:_MOST_KEPT_COLUMNS] * self.unit
             leaders = (np.arange(covered), values.argmax(axis=1))
             values, bounds = values[leaders], bounds[leaders]
+        if self.guarantee.holds != "always" and self.guarantee.at == "all" and self.by_action is None:
+            self._keep_powers_of_two(values, bounds, history)
         if self.bad_round is None:
             self.value, self.bound = values[-1], bounds[-1]
         return bounds if self.unit == 1 else bounds * self.unit
+
+    def _keep_powers_of_two(self, values: np.ndarray, bounds: np.ndarray, history: History) -> None:
+        """Every seed keeps the same rounds, so that a run can judge each of them over its seeds."""
+        first = int(history.t[0])
+        t, end = 1 << (first - 1).bit_length(), min(first + len(values), history.game.rounds)
+        while t < end:
+            value, bound = (float(side[t - first]) * self.unit for side in (values, bounds))
+            if math.isfinite(value + bound):
+                self.by_round.append([t, value, bound])
+            t *= 2
 
     def _rounds_assumed(self, history: History) -> int:
         covered = len(history.t)
@@ -91,6 +105,7 @@ class Watch:
         self.used = np.fmax(self.used, share)
         if (is_positive and share <= 1) or self.bad_round is not None:
             return
+        has_actions = values.ndim > 1
         values, bounds, excess = (
             array.reshape(len(array), -1) for array in (values, bounds, lesser - greater)
         )
@@ -102,6 +117,7 @@ class Watch:
         if self.guarantee.holds == "always" and (is_bad := excess > allowed).any():
             place = np.unravel_index(is_bad.argmax(), is_bad.shape)
             self.bad_round, self.value, self.bound = int(t[place[0]]), values[place], bounds[place]
+            self.bad_action = int(place[1]) if has_actions else None
 
     def verdict(self) -> Verdict:
         guarantee, reason = self.guarantee, self.reason
@@ -128,4 +144,6 @@ class Watch:
             statement=guarantee.statement,
             source=guarantee.source,
             by_action=self.by_action.tolist() if applies and _is_finite(self.by_action) else None,
+            by_round=self.by_round if applies and self.by_round else None,
+            action=self.bad_action,
         )

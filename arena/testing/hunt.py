@@ -172,7 +172,7 @@ def describe(verdict: Verdict) -> str:
     value, bound = (math.nan if side is None else side for side in (verdict.value, verdict.bound))
     digits = digits_apart(value, bound, 6)
     relation = "below" if verdict.lower else "above"
-    return f"in round {verdict.round} the value {value:.{digits}g} is {relation} the bound {bound:.{digits}g}"
+    return f"in {verdict.place()} the value {value:.{digits}g} is {relation} the bound {bound:.{digits}g}"
 
 
 class _Timer:

@@ -90,7 +90,7 @@ def test_a_theorem_for_every_action_is_checked_for_each():
     theorem = arena.Guarantee(
         "each", lambda history: (history.action_regrets, history.t[:, None] * [0.5, -0.6])
     )
-    assert claim(theorem).guarantees[0].round == 1
+    assert claim(theorem).guarantees[0].place() == "round 1, for action 1"
 
 
 def test_bounds_are_declared_in_unit_losses_and_reported_in_the_users():
@@ -174,3 +174,18 @@ def test_a_plugin_may_declare_one_guarantee_or_none_without_a_list(declared, sta
             return declared
 
     assert [verdict.status for verdict in arena.play(Terse, Lopsided, rounds=5).guarantees] == statuses
+
+
+@pytest.mark.parametrize("holds", ["expectation", "probability"])
+@pytest.mark.parametrize(("bad_round", "rounds"), [(1, 2), (8, 100), (1024, 1500)])
+def test_a_claim_about_all_rounds_is_judged_over_seeds_before_the_horizon_too(holds, bad_round, rounds):
+    theorems = [
+        arena.RegretBound(lambda t: t - 0.6 * t * (t == bad_round), name=at, holds=holds, at=at)
+        for at in ("all", "horizon")
+    ]
+    results = [claim(*theorems, rounds=rounds).result] * 30
+    everywhere, at_the_end = judge_over_seeds(results)
+    assert (everywhere["status"], everywhere["round"]) == ("violated", bad_round)
+    assert (everywhere["value"], everywhere["bound"]) == pytest.approx((bad_round / 2, 0.4 * bad_round))
+    assert at_the_end["status"] == "held"
+    assert judge_over_seeds(results[:2])[0]["status"] == "undecided"
