@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from arena import datasets, registry
+from arena.engine import instances
 from arena.errors import InputError, LoadError
 from arena.games.base import Game
 from arena.parameters import construct, convert_all, parameters_of
@@ -39,7 +40,7 @@ class Entrant:
         """From a reference that `registry.load` takes, a class, a factory function or an instance."""
         given = dict(parameters or {})
         if isinstance(plugin, Player | Opponent):
-            if given and not _is_made_of_fields(type(plugin)):
+            if given and not instances.can_be_remade(plugin):
                 raise InputError("parameters cannot be added to an instance; give its class")
             return cls._of_instance(role, plugin, given, label)
         maker = registry.load(role, plugin, folder) if isinstance(plugin, str) else plugin
@@ -56,16 +57,13 @@ class Entrant:
 
     @classmethod
     def _of_instance(cls, role: str, plugin: Any, given: dict[str, Any], label: str | None) -> "Entrant":
-        if not _is_made_of_fields(type(plugin)):
-            return cls(role, label or _name_of(role, type(plugin)), lambda: copy.deepcopy(plugin))
-        fields = [field for field in attrs.fields(type(plugin)) if field.init]
-        own = {field.alias: getattr(plugin, field.name) for field in fields}
-        changed = {
-            field.alias: own[field.alias] for field in fields if not _is_default(own[field.alias], field)
-        }
+        label = label or default_label(_name_of(role, type(plugin)), instances.changed_parameters(plugin))
+        if not instances.can_be_remade(plugin):
+            return cls(role, label, lambda: copy.deepcopy(plugin))
+        own = instances.fields_of(plugin)
         if given or any(map(_names_data, own.values())):
             own = convert_all(type(plugin), {**own, **given}, Path(), "parameter")
-        return cls(role, label or default_label(_name_of(role, type(plugin)), changed), type(plugin), own)
+        return cls(role, label, type(plugin), own)
 
     def build(self) -> Any:
         try:
@@ -85,12 +83,6 @@ class Entrant:
             base = f"arena.Action{self.role.title()}"
             raise InputError(f"{self.label!r} is no {self.role}: it must derive from a class such as {base}")
         return plugin
-
-
-def _is_made_of_fields(cls: type) -> bool:
-    """Whether attrs wrote the `__init__`. One written by hand may take other arguments than the fields."""
-    author = next(base for base in cls.__mro__ if "__init__" in vars(base))
-    return "__attrs_attrs__" in vars(author) and "__attrs_init__" not in vars(author)
 
 
 def _names_data(value: Any) -> bool:
@@ -118,10 +110,6 @@ def make_player(reference: Any, /, **parameters: Any) -> Any:
     return Entrant.of(
         "player", str(reference) if isinstance(reference, Path) else reference, parameters
     ).build()
-
-
-def _is_default(value: Any, field: Any) -> bool:
-    return value is field.default or (isinstance(value, int | float | str) and value == field.default)
 
 
 def _name_of(role: str, maker: Any) -> str:

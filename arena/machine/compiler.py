@@ -77,7 +77,7 @@ def _compile(function: FunctionType, signature: tuple[Any, ...], name: str, titl
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", errors.NumbaWarning)
             dispatcher.compile(signature)
-    except (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError) as error:
+    except Exception as error:  # on some code outside its subset, Numba fails with an error of any kind
         return _explain(error, title or function.__name__)
     return dispatcher.overloads[signature]
 

@@ -74,6 +74,8 @@ class Mirror:
         for name, hint in _candidates(cls, program, tuple(getattr(instance, "__dict__", ()))):
             value = getattr(instance, name, MISSING)
             try:
+                if value is None and name in program.assigned:
+                    raise fields.Unusable("starts as None, but keeps one type; give it a value in start")
                 self._values[name], kinds[name] = _typed(value, hint, program, mirrors)
             except fields.Unusable as problem:
                 unusable[name] = str(problem)

@@ -330,3 +330,21 @@ def test_an_opponent_answers_for_its_own_calls_to_a_copy_of_the_player():
     with pytest.raises(arena.MatchError, match="its copy of the player raised ZeroDivisionError") as caught:
         arena.play(Brittle(), Prodder(), rounds=5)
     assert caught.value.role == "opponent"
+
+
+def test_an_instance_plays_with_its_own_values_though_a_converter_would_change_them_again():
+    @attrs.define
+    class Doubling(arena.players["uniform"]):
+        rate: float = attrs.field(default=1.0, converter=lambda rate: 2 * rate)
+
+    assert arena.play(Doubling(0.3), "coin-flips", rounds=2).player.rate == 0.6
+
+
+def test_an_instance_of_a_plain_class_is_labelled_with_its_parameters():
+    class Plain(arena.players["uniform"]):
+        def __init__(self, eta=0.1, table=None):
+            super().__init__()
+            self.eta, self.table = eta, table
+
+    labels = [arena.play(Plain(eta, {}), "coin-flips", rounds=2).result.player for eta in (0.1, 0.5)]
+    assert labels == ["Plain", "Plain(eta=0.5)"]

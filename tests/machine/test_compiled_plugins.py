@@ -188,3 +188,18 @@ def test_a_helper_may_print_and_call_itself(capsys):
 
     assert trained(Talker(), 1).count == 2
     assert capsys.readouterr().out.split() == ["4", "2", "1"]
+
+
+def test_a_field_that_starts_as_none_is_refused_with_its_line():
+    @arena.compiled
+    @attrs.define
+    class Delayed(arena.players["hedge"]):
+        last: np.ndarray | None = attrs.field(init=False, default=None)
+
+        def observe(self, action, losses):
+            if self.last is not None:
+                self.total += self.last
+            self.last = losses.copy()
+
+    with pytest.raises(arena.MatchError, match=r"`if self.last is not None:`.*'last' starts as None"):
+        arena.play(Delayed, "coin-flips", rounds=3)
