@@ -31,12 +31,13 @@ def _strangers(table: Forecasts) -> Iterator[str]:
     judged = {}
     for name, column in zip(table.names, table.advice.T, strict=True):
         both = ~np.isnan(column - table.outcomes)
-        if both.sum() >= _FEWEST_ROWS:
+        if both.any():
             judged[name] = column[both], table.outcomes[both]
         elif np.isnan(column).all():
             yield f"column {name!r} is blank, so it gets no weight"
     errors = {name: _size(said - came) for name, (said, came) in judged.items()}
-    least = min(filter(None, errors.values()), default=0.0)
+    settled = (errors[name] for name, (said, _) in judged.items() if len(said) >= _FEWEST_ROWS)
+    least = min(filter(None, settled), default=np.inf)
     faults = {}
     for name, (said, came) in judged.items():
         if (said == came).all() and len(np.unique(came)) >= _FEWEST_ROWS:

@@ -31,10 +31,12 @@ def in_time(table: Forecasts, heading: str, labels: list[str]) -> tuple[np.ndarr
     rows, candidates = np.arange(len(labels)), readings(labels) or _as_numbers(heading, labels)
     sample = max(labels, key=len)
     if not candidates and len(rows) > 1 and (kind(sample) == "date" or plain(heading) == "date"):
-        return (
-            rows,
-            f"column {heading!r} has no full dates all written alike, so the first row is taken as the oldest",
-        )
+        words = [row for row, label in enumerate(labels) if kind(label) == "word"]
+        if 0 < 2 * len(words) < len(rows):
+            fault = f"{table.place(words[0])}: {labels[words[0]]!r} counts as a row of data, but has no date"
+        else:
+            fault = f"column {heading!r} has no full dates all written alike"
+        return rows, f"{fault}, so the first row is taken as the oldest"
     steps = [np.diff(times[~np.isnan(times)]) for times in candidates]
     if not candidates or any((step >= 0).all() for step in steps):
         return rows, None

@@ -1,8 +1,9 @@
 """Find the table among a file's records: below any title, with or without a header."""
 
+import logging
 import re
 from collections import Counter
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -31,6 +32,10 @@ def lay_out(
     top = head.first_below_title()
     if header is None:
         header = head.is_header(top) or head.is_numbered_header(top)
+        if not header and head.rows[top] == ["0", "1"] and len(filled) - top > 2:
+            logging.getLogger("arena").warning(
+                f"{records.place(filled[top])}: is read as data; if 0 and 1 name the columns, set header = true"
+            )
     header_rows = header + (header and not prose and head.is_units(top + 1))
     body = filled[top + header_rows :]
     if not len(body):
@@ -186,7 +191,9 @@ class _Head:
         if not below or (row != counts and not (len(row) > 4 and row[:-1] == counts[:-1])):
             return False
         columns = list(zip(*below, strict=False))
-        if len(below) >= 5 and any(all(re.search(r"[.,]\d", cell) for cell in column) for column in columns):
+        fractions = [column for column in columns if all(re.search(r"[.,]\d", cell) for cell in column)]
+        # A program that writes 1.0 below would not have written 1 above.
+        if fractions and (len(below) >= 5 or any(re.search(r"[.,]0$", cell) for cell in chain(*fractions))):
             return True
         if len(row) < 3 or np.count_nonzero(self.records.extents) - i == len(row):  # a square matrix
             return False

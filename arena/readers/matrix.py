@@ -15,6 +15,11 @@ from arena.readers.table import Table
 
 # In other tables "(3,5)" is an accountant's -3.5.
 _PAIR = re.compile(r"\([^,]+,[^,]+\)")
+_CORNER = re.compile(
+    r"|Unnamed: 0|\D*[/\\]\D*|#"
+    r"|((my|own|row|player)[ _]?)?(strateg(y|ies)|(action|move|row|name|label)s?|player|id|index)",
+    re.IGNORECASE,
+)
 
 
 @attrs.frozen(eq=False)
@@ -55,6 +60,11 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
             "`matrix` and the second in `opponent_matrix`, or write a negative number with a minus sign"
         )
     values = np.column_stack([_numbers(table, column) for column in used])
+    if not labelling and any(table.headings) and _may_number_rows(values):
+        logging.getLogger("arena").warning(
+            f"{table.source}: column {table.names[used[0]]!r} is read as part of the matrix; "
+            "if it numbers the rows, leave its heading blank"
+        )
     rows = table.texts(labelling[0]) if labelling else None
     if rows and _is_margin(table, "row", rows[-1], values):
         values, rows = values[:-1], rows[:-1]
@@ -64,6 +74,12 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
         row, column = np.argwhere(np.isnan(values))[0]
         raise InputError(f"{table.place(row, used[column])}: is blank, and a matrix needs every entry")
     return Matrix(values, rows, [table.names[column] for column in used] if any(table.headings) else None)
+
+
+def _may_number_rows(values: np.ndarray) -> bool:
+    """Whether the first column counts from 0 or 1, and the matrix is not square with it."""
+    counts = values[0, 0] in (0, 1) and bool((np.diff(values[:, 0]) == 1).all())
+    return counts and 1 < len(values) != values.shape[1] > 1
 
 
 def _is_margin(table: Table, noun: str, label: str, lines: np.ndarray) -> bool:
@@ -99,7 +115,8 @@ def _has_header(table: Table) -> bool:
         return False
     is_counted = others in ([str(first + i) for i in range(len(others))] for first in (0, 1))
     if corner:
-        return is_counted and bool(re.search(r"[^\d\s] *[/\\]", corner))
+        is_mirrored = corner[0].isalpha() and others == table.texts(0)[1:]  # as in a game of prices
+        return is_mirrored or (is_counted and bool(re.search(r"[^\d\s] *[/\\]", corner)))
     if (is_counted and len(others) > 1) or _are_words(table.texts(0)[1:]):
         return True
     raise InputError(
@@ -112,8 +129,12 @@ def _are_words(cells: list[str]) -> bool:
 
 
 def _labels_rows(table: Table, column: int) -> bool:
-    is_corner = any(table.headings) and re.fullmatch(r"|Unnamed: 0|\D*[/\\]\D*", table.headings[column])
-    return bool(is_corner) or _are_words(table.texts(column))
+    corner, *others = table.headings[column:]
+    if any(table.headings) and others:
+        is_odd_one = kind(corner) == "word" and all(kind(other) == "number" for other in others)
+        if is_odd_one or _CORNER.fullmatch(corner):
+            return True
+    return _are_words(table.texts(column))
 
 
 def _is_remark(table: Table, column: int) -> bool:

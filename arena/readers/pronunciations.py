@@ -10,6 +10,8 @@ from arena.readers.lines import Lines, Text, read_lines, unquoted, words_of
 
 _COMMENT = re.compile(r"^;;;.*|^#(\s.*)?$|\s#\s.*")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_NUMBER = re.compile(r"\d+(\.\d+)?(e-\d+)?")
+_TABBED_NUMBERS = re.compile(rf"^({_NUMBER.pattern}\t)+(?=[^\t]*[^\d\s.])")
 _HEADER = re.compile(
     r"(word|spelling|grapheme)s?\s+(phone|phoneme|pronunciation|transcription|ipa)s?", re.IGNORECASE
 )
@@ -26,6 +28,8 @@ class Pronunciation:
 def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronunciation]:
     """Every entry, in order. A variant such as `read(2)` is one more entry for `read`.
 
+    A number between each word and its phones, which counts its variants or is a probability, is no phone.
+
     >>> [(entry.word, entry.phones) for entry in read_pronunciations([";;; 0.7", "a  AH0", "a(2) EY1 # letter"])]
     [('a', ('AH0',)), ('a', ('EY1',))]
     """
@@ -41,7 +45,7 @@ def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronu
             continue
         is_whole = not need_phones and (has_tabs or is_list)  # so that a new word may hold a space
         word, separator, rest = text.partition("\t" if "\t" in text or is_whole else " ")
-        phones = tuple(words_of(rest.partition("\t")[0]))
+        phones = tuple(words_of(_TABBED_NUMBERS.sub("", rest).partition("\t")[0]))
         if need_phones and not phones:
             raise InputError(f"{lines.place(number)}: {word[:40]!r} has no phones after it")
         entries.append(
@@ -49,6 +53,10 @@ def read_pronunciations(source: Text, *, need_phones: bool = True) -> list[Pronu
         )
     if not entries:
         raise InputError(f"{lines.name}: holds no words")
+    if all(_NUMBER.fullmatch(entry.phones[0]) for entry in entries if entry.phones) and not all(
+        _NUMBER.fullmatch(phone) for entry in entries for phone in entry.phones
+    ):
+        entries = [attrs.evolve(entry, phones=entry.phones[1:]) for entry in entries]
     if need_phones and len(entries) > 20 and all(len(entry.phones) == 1 for entry in entries):
         raise InputError(f"{entries[0].place}: every word has one phone; put spaces between the phones")
     return entries

@@ -20,7 +20,10 @@ INDEX_NAMES = frozenset(_DATE_NAMES | _CALENDAR_NAMES | {"round", "index", "name
 LABEL_NAMES = frozenset({"label", "labels", "class", "category", "target", "sentiment", "type", "y", "v1"})
 TEXT_NAMES = frozenset({"text", "message", "sms", "review", "sentence", "body", "content", "tweet", "v2"})
 TOTAL = r"(?i)^((grand |sub-?)?totals?|sum|summe|gesamt)( *[:(].*)?$"
-_SUMMARY = r"(?i)(mean|average|avg|median|min|max|std|count)[.:]?"
+_SUMMARY = (
+    r"(?i)(mean|average|avg|median|min|max|std?|standard|sd|stde?v|count|var|variance|minimum|maximum"
+    r"|r?mse|s?mape|mae|bias|error|r2|r²|corr|correlation|mittelwert|moyenne|media|promedio)\b.{0,30}"
+)
 _UNNAMED = r"|unnamed: \d+(\.\d+)?|\.\.\.1|index level \d+"
 _WITH_UNIT = r"[-+~<>]?\d[\d.,]* ?[^\d\s]{1,6}|[^\W\d]{1,3} [-+]?\d+[.,]\d+|#[A-Z/0]+[!?]"
 
@@ -79,6 +82,11 @@ def measure(
         holds = _holds(table, column)
         if holds == "nothing" and not name:
             continue
+        if not name and _is_scribble(table, column):
+            logging.getLogger("arena").warning(
+                f"{table.source}: column {column} has no heading and is mostly blank, so it is left out"
+            )
+            continue
         if holds == "labels" or name in _DATE_NAMES or _is_unnamed_index(table, column):
             labelling.append(column)
         elif wanted is None:
@@ -127,10 +135,10 @@ def _holds(table: Table, column: int) -> str:
     cells = table.columns[column]
     if not table.is_text(column):
         return "nothing" if cells.null_count == len(cells) else "numbers"
-    sample = [cell for cell in table.texts(column, len(table) // 100 + 1) if kind(cell) != "missing"]
+    sample = list(filter(_is_telling, table.texts(column, len(table) // 100 + 1)))
     if not sample:
-        distinct = pc.unique(cells)[:100].to_pylist()
-        sample = [cell for cell in distinct if kind(cell) != "missing"]
+        distinct = [cell for cell in pc.unique(cells)[:100].to_pylist() if kind(cell) != "missing"]
+        sample = list(filter(_is_telling, distinct)) or distinct
     kinds = [kind(cell) for cell in sample]
     numeric = kinds.count("number") + sum(
         bool(re.fullmatch(_WITH_UNIT, cell)) and (column > 0 or bool(re.search(r"\d[.,]\d|\d ", cell)))
@@ -140,6 +148,17 @@ def _holds(table: Table, column: int) -> str:
     if not sample:
         return "nothing"
     return "numbers" if numeric >= len(sample) / 5 and numeric >= kinds.count("date") else "labels"
+
+
+def _is_telling(cell: str) -> bool:
+    """Such marks as ".." and "-" stand for a missing value, in a column of anything."""
+    return kind(cell) != "missing" and any(map(str.isalnum, cell))
+
+
+def _is_scribble(table: Table, column: int) -> bool:
+    """Whether a column holds only a few cells that were typed to the right of a table with headings."""
+    is_beside = any(table.headings) and not any(table.headings[column:])
+    return is_beside and 2 * sum(map(bool, table.texts(column))) < len(table)
 
 
 def _is_unnamed_index(table: Table, column: int) -> bool:
@@ -164,6 +183,10 @@ def _counts_rows(name: str, values: np.ndarray, others: list[np.ndarray]) -> boo
         return True
     if whole and values.max() > 1 and (name in _CALENDAR_NAMES or words[-1:] == ["id"]):
         return True
+    if whole and name in ("index", "idx") and len(values) >= 5 and len(np.unique(values)) == len(values):
+        return True  # a frame's index, after its rows were shuffled
+    if whole and ordered and len(values) >= 5 and steps.all() and _are_times(values):
+        return True
     if name == "time" and values.min() > 10_000:  # a spreadsheet's day numbers, with the hours as a fraction
         return True
     if (_CALENDAR_NAMES | _COUNTER_NAMES).intersection(words) and (steps > 0).all():
@@ -178,6 +201,21 @@ def _counts_rows(name: str, values: np.ndarray, others: list[np.ndarray]) -> boo
     if _is_count(values):
         return (not name or len(values) >= 10) and not 0.5 < values[-1] / (largest or 1) < 2
     return not name and values[0] > max(10_000, 2 * largest)
+
+
+def _are_times(values: np.ndarray) -> bool:
+    """Whether whole numbers in order are successive years, dates such as 20240131, or Unix times."""
+    low, high, steps = values.min(), values.max(), np.abs(np.diff(values))
+    if 1800 <= low <= high <= 2200:
+        return bool((steps == 1).all())
+    if 1800e4 <= low <= high <= 2200e4:
+        months, days = np.divmod(values % 10_000, 100)
+        return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+    # From 1980 to 2100, in seconds or their thousandths and so on, and whole minutes apart.
+    return any(
+        3e8 * unit <= low <= high <= 4.2e9 * unit and not (steps % (60 * unit)).any()
+        for unit in (1, 1e3, 1e6, 1e9)
+    )
 
 
 def _is_count(values: np.ndarray) -> bool:

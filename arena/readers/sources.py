@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import logging
 import os
 import zlib
 from collections.abc import Iterable, Mapping
@@ -50,13 +51,13 @@ def open_table(
         raise InputError(f"{name}: is empty")
     if data.startswith(b"PAR1"):
         return frames.from_parquet(name, data)
+    names = frozenset(plain(column) for column in named if isinstance(column, str))
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        records = workbook.read_sheet(name, data)
+        records = workbook.read_sheet(name, data, names)
     else:
         data = _to_utf8(name, data)
         records = delimited.split(name, data)
     del data  # the file's bytes, its records and its columns need not be in memory all at once
-    names = frozenset(plain(column) for column in named if isinstance(column, str))
     return lay_out(records, header, names, prose, plain(pending) if isinstance(pending, str) else None)
 
 
@@ -87,7 +88,12 @@ def _to_utf8(name: str, data: bytes) -> bytes:
 
     if not data:  # of which it would warn that it could not be decoded
         return data
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
     if "\0\0" in text[:4096]:
         raise InputError(f"{name}: is not text, Parquet or a spreadsheet; save it as UTF-8 CSV")
+    if not encoding.startswith("utf"):
+        logging.getLogger("arena").warning(
+            f"{name}: is not UTF-8, and is read as {encoding}; if its letters look wrong, save it as UTF-8"
+        )
     return text.encode()

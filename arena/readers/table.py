@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Column = str | int
+_POINTED = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+$"
+_SURE_FRACTION = r"^[-+]?((0?|\d{4,})\.\d+|\d*\.(\d\d?|\d{4,}))(e[-+]?\d+)?$"
 
 
 @attrs.frozen(eq=False)
@@ -177,8 +180,26 @@ class Table:
         texts = [column for number, column in enumerate(self.columns) if self.is_text(number)]
         joined = pa.chunked_array([chunk for column in texts for chunk in column.chunks], pa.string())
         if not cells.any_match(joined, r",\d"):
-            return "."
+            return self._mark_without_commas(joined) if self.separator == ";" else "."
         return cells.decimal_mark(cells.tidy(joined)) or ("," if self.separator == ";" else None)
+
+    def _mark_without_commas(self, joined: pa.ChunkedArray) -> str:
+        """Where cells are parted by semicolons, whole numbers often have points between their thousands."""
+        if not cells.any_match(joined, _POINTED) or cells.any_match(joined, _SURE_FRACTION):
+            return "."
+        pointed = [
+            column
+            for number, column in enumerate(self.columns)
+            if self.is_text(number) and cells.any_match(column, _POINTED)
+        ]
+        # Whoever writes every fraction to three places would write 950 as 950.000.
+        if any(cells.any_match(column, r"^[-+]?\d{3}$|\.\d{3}\.\d{3}$") for column in pointed):
+            return ","
+        logging.getLogger("arena").warning(
+            f"{self.source}: a point before three digits, as in 1.234, is read as a decimal point; "
+            "if it parts the thousands, save the file without it"
+        )
+        return "."
 
     def _refuse(self, column: int, bad: np.ndarray, cause: str) -> None:
         if bad.any():

@@ -5,18 +5,20 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from typing import Any
 from xml.etree import ElementTree
 
 from arena.errors import InputError
 from arena.readers import limits
-from arena.readers.cells import spell
+from arena.readers.cells import plain, spell
 from arena.readers.records import Records, collect
 
+_MOST_TITLE_ROWS = 50
 _MAY_FAIL = re.compile(rb"""t=["']e["']|f>\s*(<(\w+:)?v( ?/>|></)|</(\w+:)?c>)""")
 
 
-def read_sheet(name: str, data: bytes) -> Records:
-    """The first visible sheet that holds a table, since a cover may stand before the data."""
+def read_sheet(name: str, data: bytes, columns: frozenset[str]) -> Records:
+    """The visible sheet that is likeliest to hold the table with these `columns`: a cover may stand first."""
     import python_calamine as calamine
 
     try:
@@ -32,7 +34,7 @@ def read_sheet(name: str, data: bytes) -> Records:
         sheets = [sheet for sheet in sheets if sheet.start is not None]
         if not sheets:
             raise InputError(f"{name}: is empty")
-        sheet = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), sheets[0])
+        sheet = max(sheets, key=lambda sheet: _promise(sheet, columns))
         failures = list(_failed_cells(data, sheet.name)) if data.startswith(b"PK") else []
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, SyntaxError) as error:
         raise InputError(f"{name}: cannot be read as a spreadsheet: {error}") from None
@@ -46,6 +48,13 @@ def read_sheet(name: str, data: bytes) -> Records:
             )
         rows[row - top][column - left] = text
     return collect(name, "", enumerate(([spell(cell) for cell in row] for row in rows), start=top + 1))
+
+
+def _promise(sheet: Any, columns: frozenset[str]) -> tuple[bool, int]:
+    """Whether a sheet is large enough for a table, and how many of the columns one of its first rows names."""
+    rows = sheet.to_python(nrows=_MOST_TITLE_ROWS) if columns else []
+    named = (len(columns.intersection(map(plain, row))) for row in rows[:-1])
+    return sheet.height > 1 and sheet.width > 1, max(named, default=0)
 
 
 def _failed_cells(data: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:

@@ -25,6 +25,7 @@ def settled(folder=".", **settings):
         (",a,b,c,Remarks\nup,0.5,1,2,checked\ndown,3,4,0.25,\n", ["up", "down"]),
         (",10,20,30\nup,0.5,1,2\ndown,3,4,0.25\n", ["up", "down"]),
         (",1,2,3\n1,0.5,1,2\n2,3,4,0.25\n", ["1", "2"]),
+        ("Strategy,a,b,c\n1,0.5,1,2\n2,3,4,0.25\n", ["1", "2"]),
         (",0,1,2\n0,0.5,1,2\n1,3,4,0.25\n", ["0", "1"]),
         ("me\\you,1,2,3\n1,0.5,1,2\n2,3,4,0.25\n", ["1", "2"]),
         (
@@ -159,3 +160,15 @@ def test_a_total_is_left_out_only_if_it_is_one(tmp_path, caplog, text, values, w
     (tmp_path / "game.csv").write_text(text)
     assert read_matrix(tmp_path / "game.csv").values.tolist() == values
     assert warning in caplog.text
+
+
+def test_numbers_that_label_the_rows(tmp_path, caplog):
+    def read(text, header=None):
+        (tmp_path / "m.csv").write_text(text)
+        return read_matrix(tmp_path / "m.csv", header=header).values.tolist()
+
+    assert read("price,10,20\n10,5,9\n20,1,7\n") == [[5, 9], [1, 7]]
+    assert read("price,15,25\n10,5,9\n20,1,7\n", header=True) == [[5, 9], [1, 7]]
+    assert not caplog.text
+    assert read("k,L,R\n1,5,9\n2,1,7\n") == [[1, 5, 9], [2, 1, 7]]
+    assert "if it numbers the rows" in caplog.text

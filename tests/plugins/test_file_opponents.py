@@ -91,3 +91,14 @@ def test_the_aggregating_algorithm_on_tennis_odds(loss, bound):
 def test_an_array_in_the_place_of_a_path_is_pointed_to_data():
     with pytest.raises(arena.InputError, match="as `data=`"):
         arena.opponents["loss-table"](np.eye(3))
+
+
+def test_a_blank_column_is_no_expert(caplog):
+    clean = {"load": [10, 12, 11], "low": [9, 11, 10], "high": [11, 13, 12]}
+    noted = {"notes": [None] * 3, **clean}
+    ours, theirs = (
+        arena.play("uniform", arena.opponents["forecasts"](data=table, test=table, target="load"))
+        for table in (noted, clean)
+    )
+    assert (ours.regret, ours.metrics) == (-3, theirs.metrics)
+    assert "left out: notes" in caplog.text

@@ -55,6 +55,8 @@ SAME = {
     "dotted dates": after("when", "1.2.2024", "2.2.2024", "3.2.2024"),
     "day numbers": after("ordinal_date", 736389, 736390, 736391),
     "row labels": after("case", "1st", "2nd", "3rd"),
+    "deviations": after("round", 1, 2, 3) + "Mean,0.58,0.58\nStd. dev.,0.4,0.5\nRMSE (%),7,8\n",
+    "a scribble": CLEAN.replace("\n", ",,\n").replace("0,,", "0,,0.3"),
     "counter": after("T", 10, 20, 30),
     "pandas index": after("", 7, 3, 5),
     "pandas index saved twice": after("Unnamed: 0", 0, 1, 2),
@@ -79,6 +81,7 @@ def test_an_ordinary_file_reads_as_the_clean_one(save, content):
         ("a,b\n1,2\n3,oops\n", "line 3, column 'b': 'oops'"),
         ("1,oops\n3,4\n5,6\n", "line 1, column 1: 'oops'"),
         ("a,b\n1,2 kg\n3,4 kg\n", "line 2, column 'b': '2 kg'"),
+        ("a,b\n" + "..,1\n" * 9 + "3,4\n", "line 2, column 'a': '..' is not a number; for a missing value"),
         ("a,b\n1,inf\n", "not a finite number"),
         ("a,b\n1,2\n3\n5,6\n", "line 3: has 1 cell(s)"),
         ("a,b\n1,2\n3,4,5\n5,6\n", "line 3: has 3 cell(s)"),
@@ -117,6 +120,10 @@ def test_a_bad_file_gets_its_place_and_cause(save, content, message):
         ("a,b\n1,\nNA,2\n", [[1, np.nan], [np.nan, 2]]),
         ("a;b\n1.234;0,5\n", [[1234, 0.5]]),
         ('a,b\n"1,234",0.5\n', [[1234, 0.5]]),
+        ("a;b\n950;1.010\n1.020;2.000\n", [[950, 1010], [1020, 2000]]),
+        ("a;b\n1.234.567;1.010\n1.020;2.000\n", [[1234567, 1010], [1020, 2000]]),
+        ("a;b\n950;0.125\n1.020;2.000\n", [[950, 0.125], [1.02, 2]]),
+        ("0,1\n0.5,0.0\n0.25,1.0\n", [[0.5, 0], [0.25, 1]]),
         ("7", [[7]]),
     ],
 )
@@ -226,3 +233,45 @@ def test_a_failed_cell_of_a_workbook_is_no_blank(tmp_path, cell, message):
     sheet["C4"] = 2
     book.save(tmp_path / "book.xlsx")
     assert_array_equal(read_losses(tmp_path / "book.xlsx").values, [[1, np.nan], [0, 2]])
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("a;b\n63.155;59.925\n", "is read as a decimal point"),
+        ("0,1\n1,0\n1,1\n", "line 1: is read as data; if 0 and 1 name the columns"),
+        ("需要,b\n1,2\n".encode("shift-jis"), "is not UTF-8"),
+    ],
+)
+def test_a_guess_is_made_aloud(save, caplog, content, words):
+    read_losses(save(CLEAN.encode("utf-16")))
+    assert not caplog.text
+    read_losses(save(content))
+    assert words in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "is_label"),
+    [
+        ("ts", [1578787200 + 3600 * i for i in range(5)], True),
+        ("ts", [1578787200000 - 60000 * i for i in range(5)], True),
+        ("when", [20200130, 20200131, 20200201, 20200202, 20200205], True),
+        ("FY", [1990, 1991, 1992, 1993, 1994], True),
+        ("index", [51, 3, 15, 0, 7], True),
+        ("trend", [1990, 1993, 1994, 1999, 2004], False),
+        ("sales", [20200130, 20204531, 20300201, 20400202, 20500205], False),
+    ],
+)
+def test_times_written_as_numbers_label_the_rows_under_any_name(name, numbers, is_label):
+    assert read_losses({"a": [0.5] * 5, name: numbers}).names == ["a", name][: 2 - is_label]
+
+
+def test_the_sheet_with_the_named_columns_is_the_table(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Author", "Us"], ["Year", 2024]):
+        book.active.append(row)
+    sheet = book.create_sheet("Data")
+    for row in (["A", "B"], *VALUES):
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert_array_equal(read_losses(tmp_path / "book.xlsx", columns=["a", "b"]).values, VALUES)

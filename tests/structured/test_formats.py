@@ -161,3 +161,15 @@ def test_nbest_lists_find_their_references_by_id():
 def test_faults_are_named_with_their_line(read, arguments, message):
     with pytest.raises(InputError, match=message):
         read(*arguments)
+
+
+@pytest.mark.parametrize(
+    "lines", [["a 1 A", "at 1 A T"], ["a\t0.5 A", "at\t1.0 A T"], ["a\t0.99\t0.1\t1\t1\tA", "at\tA T"]]
+)
+def test_a_count_or_a_probability_before_the_phones_is_no_phone(lines):
+    assert [entry.phones for entry in read_pronunciations(lines)] == [("A",), ("A", "T")]
+
+
+def test_phones_may_be_numbers():
+    for lines in (["a\t4 7", "b\t2 9"], ["a 4 7", "at a t"]):
+        assert read_pronunciations(lines)[0].phones == ("4", "7")

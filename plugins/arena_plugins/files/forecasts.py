@@ -11,12 +11,13 @@ from arena_plugins.files.base import DataOpponent, read_once
 from arena_plugins.files.rows import Rows, filled_rows, read_only
 
 
-def _read(source: Any, target: Any, experts: Any, index: Any, header: bool | None) -> Rows:
+def _read(source: Any, target: Any, experts: Any, index: Any, header: bool | None, is_test: bool) -> Rows:
     table = arena.readers.read_forecasts(source, target=target, experts=experts, index=index, header=header)
     is_filled = ~np.isnan(table.outcomes) & ~np.isnan(table.advice).all(axis=1)
     kept = filled_rows(is_filled, table, "has no target or no forecast")
     advice, outcomes = read_only(table.advice[kept]), read_only(table.outcomes[kept])
-    return Rows(table.names, advice, outcomes, lambda row, column: table.place(kept[row], column))
+    rows = Rows(table.names, advice, outcomes, lambda row, column: table.place(kept[row], column))
+    return rows if is_test or experts else rows.without_blank_columns()
 
 
 def _in_terms_of(game: arena.PredictionGame, rows: Rows) -> Rows:
@@ -63,12 +64,12 @@ class Forecasts(DataOpponent, arena.PredictionOpponent):
 
     @functools.cached_property
     def rows(self) -> Rows:
-        return read_once(_read, self.source, self.target, self.experts, self.index, self.header)
+        return read_once(_read, self.source, self.target, self.experts, self.index, self.header, False)
 
     def held_out(self, game: arena.PredictionGame) -> Rows:
         if not isinstance(self.target, str | int) or Path(str(self.target)).is_file():
             raise arena.InputError("with `test`, the target must be a column of both tables")
-        rows = read_once(_read, self.test, self.target, self.experts, self.index, self.header)
+        rows = read_once(_read, self.test, self.target, self.experts, self.index, self.header, True)
         return _in_terms_of(game, rows.matched_to(self.rows))
 
     def row_count(self) -> int:

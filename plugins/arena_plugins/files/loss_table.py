@@ -11,11 +11,12 @@ from arena_plugins.files.base import DataOpponent, read_once
 from arena_plugins.files.rows import Rows, filled_rows, read_only
 
 
-def _read(source: Any, columns: Any, index: Any, header: bool | None) -> Rows:
+def _read(source: Any, columns: Any, index: Any, header: bool | None, is_test: bool) -> Rows:
     table = arena.readers.read_losses(source, columns=columns, index=index, header=header)
     kept = filled_rows(~np.isnan(table.values).all(axis=1), table, "has no loss")
     values = read_only(table.values[kept])
-    return Rows(table.names, values, np.zeros(0), lambda row, column: table.place(kept[row], column))
+    rows = Rows(table.names, values, np.zeros(0), lambda row, column: table.place(kept[row], column))
+    return rows if is_test or columns else rows.without_blank_columns()
 
 
 @arena.compiled
@@ -43,10 +44,10 @@ class LossTable(DataOpponent, arena.ActionOpponent):
 
     @functools.cached_property
     def rows(self) -> Rows:
-        return read_once(_read, self.source, self.columns, self.index, self.header)
+        return read_once(_read, self.source, self.columns, self.index, self.header, False)
 
     def held_out(self) -> Rows:
-        return read_once(_read, self.test, self.columns, self.index, self.header).matched_to(self.rows)
+        return read_once(_read, self.test, self.columns, self.index, self.header, True).matched_to(self.rows)
 
     def row_count(self) -> int:
         return len(self.rows.values)

@@ -18,26 +18,42 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 @attrs.frozen(eq=False)
 class Rows:
-    """`values` has a column for each of `names`. `place(row, column)` says where a value stands in its file."""
+    """`values` has a column for each of `names`. `place(row, column)` says where a value stands in its file.
+
+    `blank` names the columns that were left out.
+    """
 
     names: list[str]
     values: np.ndarray
     outcomes: np.ndarray
     place: Callable[[int, int | None], str]
+    blank: frozenset[str] = frozenset()
+
+    def without_blank_columns(self) -> "Rows":
+        """One that is never awake would have no regret, and so count as the best whenever the player beats the rest."""
+        is_blank = np.isnan(self.values).all(axis=0)
+        if not is_blank.any():
+            return self
+        blank = [self.names[column] for column in np.flatnonzero(is_blank)]
+        logging.getLogger("arena").warning("blank in every row, and so left out: %s", ", ".join(blank[:20]))
+        kept = self._of_columns(np.flatnonzero(~is_blank).tolist())
+        return attrs.evolve(kept, blank=frozenset(map(str.casefold, blank)))
 
     def matched_to(self, other: "Rows") -> "Rows":
         """These rows, with their columns in the order of the other's."""
         mine, theirs = ([name.casefold() for name in rows.names] for rows in (self, other))
         if mine == theirs:
             return self
-        if sorted(mine) != sorted(set(theirs)):
+        if sorted(name for name in mine if name not in other.blank) != sorted(set(theirs)):
             raise arena.InputError(
                 f"`test` has the columns {', '.join(self.names)}, not {', '.join(other.names)}"
             )
-        order = [mine.index(name) for name in theirs]
+        return self._of_columns([mine.index(name) for name in theirs])
+
+    def _of_columns(self, order: list[int]) -> "Rows":
         return Rows(
-            other.names,
-            self.values[:, order],
+            [self.names[column] for column in order],
+            read_only(self.values[:, order]),
             self.outcomes,
             lambda row, column: self.place(row, None if column is None else order[column]),
         )
