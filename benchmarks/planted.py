@@ -87,10 +87,81 @@ class PlainExp3(PlainHedge):
         return [arena.RegretBound(lambda t: bound, holds="expectation", assumes=assumes)]
 
 
-SOUND = ["PlainHedge", "PlainMajority", "PlainExp3"]
+class PlainDescent(arena.ConvexPlayer):
+    def refuses(self, game):
+        return None if game.domain == "ball" else "it needs a ball"
+
+    def start(self, game, rng):
+        self.point, self.t, self.game = np.zeros(game.dimension), 0, game
+
+    def rate(self):
+        return self.game.diameter / self.game.lipschitz / math.sqrt(self.t)
+
+    def act(self, context):
+        return self.point
+
+    def observe(self, gradient):
+        self.t += 1
+        self.point = self.point - self.rate() * gradient
+        self.point /= max(1, np.linalg.norm(self.point) / self.game.radius)
+
+    def guarantees(self, game):
+        return [arena.RegretBound(lambda t: 1.5 * game.diameter * game.lipschitz * np.sqrt(t))]
+
+
+SOUND = ["PlainHedge", "PlainMajority", "PlainExp3", "PlainDescent"]
 
 
 # The rule is wrong.
+
+
+@planted("regret")
+class StepsTenTimesTooLong(PlainDescent):
+    def rate(self):
+        return 10 * super().rate()
+
+
+@planted("regret")
+class StepsTenTimesTooShort(PlainDescent):
+    def rate(self):
+        return super().rate() / 10
+
+
+@planted("regret")
+class StepsIgnoreTheScale(PlainDescent):
+    def rate(self):
+        return 1 / math.sqrt(self.t)
+
+
+@planted("regret")
+class KeepsTwoDecimals(PlainHedge):
+    def observe(self, action, losses):
+        self.total += losses.round(2)
+
+
+@planted("regret")
+class ExploresForEver(PlainExp3):
+    def act(self, context):
+        return 0.9 * super().act(context) + 0.1 / len(self.total)
+
+
+@planted("pseudo-regret")
+class NeverExplores(PlainHedge):
+    feedback = "bandit"
+
+    def start(self, game, rng):
+        self.total, self.pulls = np.zeros((2, game.actions))
+
+    def act(self, context):
+        means = self.total / self.pulls if self.pulls.all() else self.pulls
+        return np.eye(len(means))[means.argmin()]
+
+    def observe(self, action, losses):
+        self.total[action] += losses[action]
+        self.pulls[action] += 1
+
+    def guarantees(self, game):
+        return arena.players["ucb1"]().guarantees(game)
 
 
 @planted("regret")

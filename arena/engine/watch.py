@@ -5,7 +5,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from arena.games.history import History
+from arena.games.history import ExpertHistory, History
 from arena.guarantees import Guarantee, Status, Verdict
 
 _TOLERANCE = 1e-9  # of max(1, |bound|), since many bounds are attained exactly
@@ -34,6 +34,7 @@ class Watch:
         self.by_round: list[list[float]] = []
         self.bad_round: int | None = None
         self.bad_action: int | None = None
+        self.has_actions = False  # whether the claim's columns are the actions
         self.undefined_round: int | None = None
         self.reason: str | None = None
 
@@ -47,6 +48,9 @@ class Watch:
                 return np.zeros(0)
             values, bounds = self._evaluate(history)
             values, bounds = values[:covered], bounds[:covered]
+            self.has_actions = isinstance(history, ExpertHistory) and values.shape[1:] == (
+                history.game.actions,
+            )
             if self.guarantee.at == "all":
                 self._judge(values, bounds, history.t)
             elif history.t[covered - 1] == history.game.rounds:
@@ -105,7 +109,6 @@ class Watch:
         self.used = np.fmax(self.used, share)
         if (is_positive and share <= 1) or self.bad_round is not None:
             return
-        has_actions = values.ndim > 1
         values, bounds, excess = (
             array.reshape(len(array), -1) for array in (values, bounds, lesser - greater)
         )
@@ -117,7 +120,7 @@ class Watch:
         if self.guarantee.holds == "always" and (is_bad := excess > allowed).any():
             place = np.unravel_index(is_bad.argmax(), is_bad.shape)
             self.bad_round, self.value, self.bound = int(t[place[0]]), values[place], bounds[place]
-            self.bad_action = int(place[1]) if has_actions else None
+            self.bad_action = int(place[1]) if self.has_actions else None
 
     def verdict(self) -> Verdict:
         guarantee, reason = self.guarantee, self.reason

@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 
 from arena.engine.over_seeds import FALSE_ALARM_RATE
+from arena.engine.result import Result
 from arena.guarantees import Verdict
 from arena.testing.hunt import Approach, Failure, Hunt, Key, Purse, final_share, key_of
 from arena.testing.trial import Trial
@@ -69,6 +70,7 @@ class _Suspect:
     verdicts: list[Verdict]
     scale: float = 1.0
     price: float = 1.0
+    is_pseudo_regret: bool = True  # whether the value has been that in every match
     action: int | None = None  # of claims about every action, the one under test
 
     def hardest_action(self) -> int | None:
@@ -89,11 +91,15 @@ class _Suspect:
 
     @property
     def floor(self) -> float:
-        """A round moves a regret by at most the range of the losses, and a mistake count by 1."""
+        """A round moves a regret by at most the range of the losses, and a mistake count by 1.
+
+        A pseudo-regret never falls, and so is refuted on far fewer seeds.
+        """
         if (delta := self.verdicts[0].delta) is not None:
             return delta
         values, bounds = np.abs(self.sides).T
-        return float(max(self.trial.rounds * self.scale, values.max()) + bounds.max() + 3 * np.ptp(bounds))
+        fall = 1e-6 if self.is_pseudo_regret else max(self.trial.rounds * self.scale, values.max())
+        return float(fall + bounds.max() + 3 * np.ptp(bounds))
 
     @property
     def means(self) -> Verdict:
@@ -159,9 +165,15 @@ def _sample(hunt: Hunt, key: Key, suspect: _Suspect, purse: Purse, seed: int) ->
             if final_share(verdict) is None:
                 return None
             suspect.verdicts.append(verdict)
+            suspect.is_pseudo_regret &= _is_pseudo_regret(verdict, result)
             suspect.scale, suspect.price = _scale(trial), hunt.price(trial)
             return verdict
     return None
+
+
+def _is_pseudo_regret(verdict: Verdict, result: Result | None) -> bool:
+    pseudo_regret = result.metrics.get("pseudo_regret") if result and not verdict.lower else None
+    return pseudo_regret is not None and math.isclose(verdict.value or 0, pseudo_regret, abs_tol=1e-9)
 
 
 def _scale(trial: Trial) -> float:

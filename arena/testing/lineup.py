@@ -221,8 +221,10 @@ class Lineup:
         They end only if nothing can be played.
         """
         order = [self.rivals[index] for index in rng.permutation(len(self.rivals))]
-        lengths = itertools.cycle(horizons)
-        streams = [self._meetings_of(subject, order, rng, lengths, extra or {}) for subject in self.subjects]
+        streams = [
+            self._meetings_of(subject, order, rng, np.roll(horizons, -number).tolist(), extra or {})
+            for number, subject in enumerate(self.subjects)
+        ]
         for trials in itertools.zip_longest(*streams):
             yield from filter(None, trials)
 
@@ -231,15 +233,17 @@ class Lineup:
         subject: Entrant,
         rivals: list[list[Entrant]],
         rng: np.random.Generator,
-        lengths: Iterator[int],
+        horizons: list[int],
         extra: Settings,
     ) -> Iterator[Trial]:
         rivals = list(rivals)
         for lap in itertools.count():
             if not rivals:
                 return
-            for forms in list(rivals):
-                rival, rounds = forms[lap % len(forms)], next(lengths)
+            for place, forms in enumerate(list(rivals)):
+                # Each form of each rival meets every horizon in turn.
+                rival = forms[lap % len(forms)]
+                rounds = horizons[(place + lap % len(forms) + lap // len(forms)) % len(horizons)]
                 games = ({**self.games[index], **extra} for index in rng.permutation(len(self.games)))
                 if trial := next(
                     filter(None, (self.trial(subject, rival, game, rounds) for game in games)), None

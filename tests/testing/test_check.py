@@ -20,7 +20,12 @@ from arena.testing.trial import Trial
 
 PLANTED = Path(__file__).parents[2] / "benchmarks" / "planted.py"
 BUGS = runpy.run_path(str(PLANTED))["BUGS"]
-SLOW = {"long runs", "regret", "mistakes"}  # benchmarks/planted_bugs.py has the rest of these
+SLOW = {
+    "long runs",
+    "regret",
+    "pseudo-regret",
+    "mistakes",
+}  # benchmarks/planted_bugs.py has the rest of these
 QUICK = [
     *(name for name, finding in BUGS.items() if finding not in SLOW),
     *("FlippedSign", "StaleLoss", "BoundThirtyPercentTooSmall", "AnytimeByOldWeights"),
@@ -40,6 +45,18 @@ def command(*words):
 @pytest.mark.parametrize("name", QUICK)
 def test_it_catches_a_planted_bug(name):
     assert BUGS[name] in [finding.name for finding in check(f"{PLANTED}:{name}", budget=1.2).failures]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["NeverExplores", "ExploresForEver"])
+def test_it_refutes_a_bandit_whose_regret_is_linear(name):
+    assert BUGS[name] in [finding.name for finding in check(f"{PLANTED}:{name}").failures]
+
+
+@pytest.mark.parametrize("name", ["StepsTenTimesTooLong", "StepsTenTimesTooShort", "StepsIgnoreTheScale"])
+def test_a_wrong_rate_of_descent_is_caught_and_replays(name):
+    (finding,) = check(f"{PLANTED}:{name}", save="saved").failures
+    assert arena.run(finding.scenario).results[0].guarantees[0].status == "violated"
 
 
 def test_a_sound_plugin_passes_and_the_check_repeats():

@@ -81,6 +81,35 @@ class AwkwardItems(PredictionOpponent):
         return self.labels[int(is_yes)]
 
 
+@attrs.define
+class RareClass(PredictionOpponent):
+    """Two items of length `scale` that a wide margin parts, one of them rare. Their mean does not part them."""
+
+    oblivious = True
+
+    scale: float = 1e-3
+    rng: np.random.Generator = attrs.field(init=False, repr=False)
+    labels: tuple[float, float] = attrs.field(init=False, repr=False)
+    is_rare: bool = attrs.field(init=False, repr=False)
+
+    @classmethod
+    def examples(cls, folder: Path) -> list[dict[str, Any]]:
+        return [{"scale": 1.0}, {"scale": 1000.0}]
+
+    def implies(self) -> dict[str, Any]:
+        return {"features": 2}
+
+    def start(self, game: Any, rng: np.random.Generator) -> None:
+        self.rng, self.labels = rng, game.labels
+
+    def context(self) -> Context:
+        self.is_rare = bool(self.rng.random() < 0.2)
+        return Context(features=self.scale * np.array([0.6 if self.is_rare else -0.6, 0.8]))
+
+    def respond(self, prediction: float) -> float:
+        return self.labels[self.is_rare]
+
+
 def _shows_features(rival: Entrant) -> bool | None:
     """None, which is of neither camp, for a form whose parameters do not suit its data."""
     try:
@@ -110,7 +139,7 @@ TRIALS = _PredictionTrials(
     ],
     smallest={"actions": 1},
     players=[Erratic],
-    opponents=[UniformAdvice, AwkwardItems],
+    opponents=[UniformAdvice, AwkwardItems, RareClass],
     horizons=(30, 300),
     longest=100_000,
     presumed="loss",

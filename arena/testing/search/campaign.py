@@ -32,7 +32,8 @@ _SIZES = (
 )
 _LONG_PLAIN, _LONG_COMPILED = (2, 10_000), (4, 50_000)
 _A_SIZE = 0.12  # the least work that is worth spending on one
-_ENDURANCE_WIDTHS = (256, 256, 2, 3, 2)
+_ENDURANCE_WIDTHS = (256, 256, 2, 3, 2, 2)
+_ENDURANCE_SHARES = (0.32, 0.27, 0.09, 0.09, 0.14, 0.09)
 _MOST_ENDURANCE = 2_000_000
 
 
@@ -110,7 +111,7 @@ def endure(hunt: Hunt, lineup: Lineup, work: float, rng: np.random.Generator) ->
     has_board = False
     for subject, share in zip(lineup.subjects, _split(work, lineup.subjects), strict=True):
         is_compiled = runs_compiled(subject.build())
-        matches = list(zip(plans.endurance(), _ENDURANCE_WIDTHS, (0.35, 0.3, 0.1, 0.1, 0.15), strict=True))
+        matches = list(zip(plans.endurance(), _ENDURANCE_WIDTHS, _ENDURANCE_SHARES, strict=True))
         for board, trial in boards_for(lineup, subject)[:1]:
             has_board = True
             for plan, width, part in matches if work > 1 else matches[:2]:

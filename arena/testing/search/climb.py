@@ -70,7 +70,10 @@ class Climber:
 
     def open(self, purse: Purse) -> None:
         while self.openings and self.hunt.can_spend(purse):
-            self.offer_plan(self.openings.pop(0), purse)
+            self.offer_plan(plan := self.openings.pop(0), purse)
+            if plan == plans.BAD_START and any(found.suspects for found in self.hunt.approaches.values()):
+                for seed in self.rng.integers(2**31, size=2).tolist():  # it bites on only half the seeds
+                    self.offer(self.board.planned(self.trial, plan).but(seed=seed), purse, plan)
 
     def foresee(self, work: float) -> None:
         for table, is_exhaustive in self.board.foresee(self.trial, work):

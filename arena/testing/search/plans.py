@@ -43,6 +43,8 @@ class Phase(NamedTuple):
 
 Plan = tuple[Phase, ...]
 ONE, LAST = 0.0, 0.999999
+# The best action often starts as badly as the others, and a bandit that is greedy never tries it again.
+BAD_START = (Phase(COINS, size=ONE, first=LAST, chance=1.0, edge=0.5),)
 
 
 def schedule(plan: Any, actions: int, rounds: int) -> np.ndarray:
@@ -62,6 +64,7 @@ def reversal(share: float, first: float = 0.0, then: float = LAST) -> Plan:
 def openings(rounds: int) -> list[Plan]:
     """The plans to try first, the most telling at the front."""
     dash = min(0.5, 2.5 / rounds**0.5)  # about what a tuned learner needs to settle on a leader
+    slight = min(0.5, rounds**-0.5)  # a gap of twice this costs more than Hedge's bound, if overlooked
 
     def then_dash(phase: Phase, share: float = dash) -> Plan:
         return phase._replace(length=1 - share), Phase(FAVOUR_LEADER, share)
@@ -75,6 +78,8 @@ def openings(rounds: int) -> list[Plan]:
         (Phase(COVER, size=ONE),),
         (Phase(COINS),),
         (Phase(FAVOUR, size=ONE),),
+        BAD_START,
+        (Phase(FAVOUR, size=ONE, first=LAST, high=0.5 + slight, low=0.5 - slight),),
         (Phase(HALVE),),
         (Phase(NOISE, edge=0.1, first=LAST),),
         reversal(0.45, LAST, 0.0),
@@ -100,13 +105,14 @@ def openings(rounds: int) -> list[Plan]:
 
 
 def endurance() -> list[Plan]:
-    """Plans for long matches, which drive weights to underflow and to overflow."""
+    """Plans for long matches, which drive weights to underflow and to overflow, or add up tiny differences."""
     return [
         reversal(0.45),
         (Phase(FAVOUR, size=ONE, first=LAST, low=0.9),),
         (Phase(PUNISH_LIKELY, 0.97), Phase(FAVOUR_LEADER, 0.03)),
         (Phase(COINS, edge=0.1, first=LAST, chance=0.2),),
         (Phase(FAVOUR, size=ONE, first=LAST),),
+        (Phase(FAVOUR, size=ONE, first=LAST, high=0.504, low=0.496),),
     ]
 
 

@@ -109,10 +109,11 @@ class Tactician(ActionOpponent):
         self.tactics, self.losses = Tactics(self.plan, game.actions, game.rounds, rng), np.empty(game.actions)
 
     def facts(self) -> dict[str, Any]:
-        """Coins alone are i.i.d., so theorems about i.i.d. losses apply to them."""
+        """Coins alone are i.i.d., as are losses that never change, so theorems about those apply to them."""
         (tactic, _, size, first, _, high, low, edge, chance), *later = self.tactics.phases
-        if later or tactic != plans.COINS:
+        if later or tactic not in (plans.COINS, plans.FAVOUR):
             return {}
+        chance = chance if tactic == plans.COINS else 0.0
         chances = np.where(np.arange(len(self.losses)) < size, chance, 1.0)
         chances[0] = max(0.0, chance - edge)
         means = np.roll(high * chances + low * (1 - chances), int(first))
