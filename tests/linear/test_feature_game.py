@@ -75,7 +75,7 @@ def test_a_label_is_delivered_only_if_it_was_asked_for(on, feedback):
     ],
 )
 def test_an_illegal_item_fails_the_opponent_in_its_round(opponent, game, message):
-    with pytest.raises(arena.MatchError, match=f"opponent 'Script', round 3: .*{message}"):
+    with pytest.raises(arena.MatchError, match=rf"opponent 'Script(\(outcome=.+\))?', round 3: .*{message}"):
         arena.play("perceptron", opponent, {"features": 2, **game}, 5, compile=False)
 
 
@@ -84,7 +84,7 @@ def test_illegal_moves_and_pairings_are_named(on):
         (Asker(chance=2), "not a probability"),
         (Asker(forecast=np.nan), "predicted nan"),
     ):
-        with pytest.raises(arena.MatchError, match=f"player 'Asker', round 1: .*{message}"):
+        with pytest.raises(arena.MatchError, match=rf"player 'Asker\(\w+=\w+\)', round 1: .*{message}"):
             on(player, X, Y)
     for player, opponent in (("hedge", "separable"), ("halving", "separable"), ("perceptron", "contrarian")):
         with pytest.raises(arena.InputError, match="the player reads"):
