@@ -1,5 +1,6 @@
 """The rules of `prediction` over features, and its comparator."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -75,16 +76,17 @@ def test_a_label_is_delivered_only_if_it_was_asked_for(on, feedback):
     ],
 )
 def test_an_illegal_item_fails_the_opponent_in_its_round(opponent, game, message):
-    with pytest.raises(arena.MatchError, match=rf"opponent 'Script(\(outcome=.+\))?', round 3: .*{message}"):
+    label = "Script" if opponent.outcome == 1 else f"Script(outcome={opponent.outcome})"
+    with pytest.raises(arena.MatchError, match=f"opponent '{re.escape(label)}', round 3: .*{message}"):
         arena.play("perceptron", opponent, {"features": 2, **game}, 5, compile=False)
 
 
 def test_illegal_moves_and_pairings_are_named(on):
-    for player, message in (
-        (Asker(chance=2), "not a probability"),
-        (Asker(forecast=np.nan), "predicted nan"),
+    for player, label, message in (
+        (Asker(chance=2), "Asker(chance=2)", "not a probability"),
+        (Asker(forecast=np.nan), "Asker(forecast=nan)", "predicted nan"),
     ):
-        with pytest.raises(arena.MatchError, match=rf"player 'Asker\(\w+=\w+\)', round 1: .*{message}"):
+        with pytest.raises(arena.MatchError, match=f"player '{re.escape(label)}', round 1: .*{message}"):
             on(player, X, Y)
     for player, opponent in (("hedge", "separable"), ("halving", "separable"), ("perceptron", "contrarian")):
         with pytest.raises(arena.InputError, match="the player reads"):
