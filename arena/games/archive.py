@@ -1,6 +1,7 @@
 """The rounds that a solver needs to find the best choice in hindsight, and when it is asked."""
 
 import contextlib
+import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -65,12 +66,25 @@ def rounds_to_checkpoint(played: int, horizon: int) -> int:
 
 @contextlib.contextmanager
 def off_the_clock() -> Iterator[None]:
-    """A solver's time is not playing time: only the first match on the same rounds pays it."""
+    """A solver's time is not playing time: only the first match on the same rounds pays it.
+
+    It gets one BLAS thread, as in a worker. Beside a busy process, threads that wait for each other make
+    these small problems several times slower.
+    """
     started = clock()
     try:
-        yield
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
     finally:
         clock.compiling += clock() - started
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, which is found only once it is loaded
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def solved_once(solve: Callable[..., np.ndarray], *arguments: Any) -> np.ndarray:

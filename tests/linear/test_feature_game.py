@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import arena
 from arena.games import archive
@@ -145,6 +146,24 @@ def test_a_false_mistake_bound_is_caught_and_players_share_one_solve(on, monkeyp
     monkeypatch.setattr("arena.games.prediction.features.solvers.fit", None)
     assert on(Lazy(), features, labels).guarantees[0].status == "violated"
     assert on("perceptron", X, Y, {"comparator": "none"}).regret is None
+
+
+def test_a_solver_gets_one_blas_thread_and_the_users_setting_comes_back(on, monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def fit(features, targets, are_labels):
+        seen.update(threads())
+        return np.zeros((2, features.shape[1]))
+
+    seen = set()
+    monkeypatch.setattr(archive, "_solutions", {})
+    monkeypatch.setattr("arena.games.prediction.features.solvers.fit", fit)
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        on("perceptron", X, Y)
+        assert threads() == before
+    assert seen == ({1} if before else set())  # some BLAS builds cannot be seen or set
 
 
 def test_the_regression_comparator_is_least_squares(on):
