@@ -6,6 +6,7 @@ import uuid
 
 import numba
 import numpy as np
+import pytest
 
 import arena
 
@@ -30,6 +31,7 @@ print(arena.play("uniform", "fixed.py", rounds=8).loss)
 """
 
 
+@pytest.mark.slow
 def test_a_second_process_loads_the_cache_but_notices_an_edited_helper(tmp_path):
     def play():
         done = subprocess.run(
@@ -50,6 +52,7 @@ def test_a_second_process_loads_the_cache_but_notices_an_edited_helper(tmp_path)
     assert play() == (6, True)
 
 
+@pytest.mark.slow
 def test_code_that_calls_itself_runs_in_a_second_process(tmp_path):
     (tmp_path / "parity.py").write_text(
         "import arena\n"

@@ -27,6 +27,7 @@ def address(tmp_path_factory):
         yield cluster.scheduler_address
 
 
+@pytest.mark.slow
 def test_a_cluster_gets_the_files_and_gives_the_same_results(
     quick, address, write, tmp_path, outcomes, monkeypatch
 ):

@@ -28,6 +28,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "numba", "rich", "pyarrow"}
 
 
+@pytest.mark.slow
 def test_uncompiled_play_has_pdb_and_tracebacks_and_json_is_alone_on_standard_output(
     write, command, tmp_path
 ):
@@ -118,6 +119,7 @@ def test_bad_input_gives_status_2(quick, line, cause):
     assert cause in answer.stderr
 
 
+@pytest.mark.slow
 def test_a_script_with_no_guard_runs_its_own_plugins_alike_on_two_workers(quick, write, tmp_path, outcomes):
     script = write(
         "script.py",
@@ -144,6 +146,7 @@ def test_a_script_with_no_guard_runs_its_own_plugins_alike_on_two_workers(quick,
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_stopped_run_keeps_its_results_and_leaves_no_worker(quick, write, tmp_path, outcomes, number):
     hang = f"while os.path.exists({str(flag := write('flag', ''))!r}): time.sleep(0.01)"
     write("stuck.py", f"class Stuck(Even):\n    def observe(self, action, losses):\n        {hang}")
