@@ -24,7 +24,15 @@ class MLPoly(Learner):
     Guarantee, for every i:
       with `scale` ≥ every |r|   R_i ≤ √(N (1 + ln(1 + t)) (B + V_i))
       without                    R_i ≤ √(N (B + V_i)) (√(log₂((1 + t) K)) + 1 + ½ ln K)
-    where K is B over its first positive value. docs/plugins.md proves the second.
+    where K is B over its first positive value.
+
+    Proof of the second: let η_i = 1/(B + V_i), which never rises, and let Φ be the norm √(Σ η_i max(R_i, 0)²).
+    Split a round's r into s = r √(B_old/B_new) and the rest. The weights are orthogonal to r, and so to s.
+    Adding s therefore raises Φ² by at most Σ η_i,old s_i². Each of those terms is at most
+    z = r_i²/(B_new + V_i,old) ≤ 1, and z ≤ log₂(1 + z) ≤ log₂(η_i,old/η_i,new), so over all rounds they
+    telescope to at most N log₂((1 + t) K). The rest raises Φ by at most √N (1 - √(B_old/B_new)). That is √N in
+    the first round with any regret, and at most √N ½ ln K in all the later ones together.
+    So Φ ≤ √N (√(log₂((1 + t) K)) + 1 + ½ ln K), and R_i ≤ Φ/√η_i.
 
     Weakness: its bound grows as √N, where exponential weights pay √(ln N).
 
