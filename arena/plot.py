@@ -41,10 +41,8 @@ def regret(
     study = Study.of(source)
     study.check_column(column)
     panels = charts.against_round(study.only(player, opponent), column)
-    if not bound:
-        panels = {key: [attrs.evolve(line, bound=None) for line in lines] for key, lines in panels.items()}
     with mathematics(math):
-        return _draw(study, panels, ax, ("round", in_words(column)), ("linear", "auto"))
+        return _draw(study, panels, ax, ("round", in_words(column)), ("linear", "auto"), bound)
 
 
 def scaling(
@@ -56,6 +54,7 @@ def scaling(
     opponent: Labels = None,
     ax: Axes | None = None,
     fit: Range | None = None,
+    bound: bool = True,
     math: bool = False,
 ) -> Axes:
     """A metric against a swept key, on logarithmic axes, with fitted lines and their exponents.
@@ -67,7 +66,7 @@ def scaling(
     sweep = sweep_over(study.only(player, opponent), over)
     panels = charts.with_fits(charts.against_sweep(sweep, metric), growth_along(sweep, metric, fit))
     with mathematics(math):
-        return _draw(study, panels, ax, (sweep.key, in_words(metric)), ("log", "log"))
+        return _draw(study, panels, ax, (sweep.key, in_words(metric)), ("log", "log"), bound)
 
 
 def weights(
@@ -144,13 +143,20 @@ def _legend(ax: Axes, entries: list[tuple[Any, str]]) -> None:
 
 
 def _draw(
-    study: Study, panels: charts.Panels, ax: Axes | None, axes: tuple[str, str], scales: tuple[str, str]
+    study: Study,
+    panels: charts.Panels,
+    ax: Axes | None,
+    axes: tuple[str, str],
+    scales: tuple[str, str],
+    bound: bool,
 ) -> Axes:
     lines = [
         line if len(panels) == 1 else attrs.evolve(line, label=f"{line.label} against {title}")
         for title, group in panels.items()
         for line in group
     ]
+    if not bound:
+        lines = [attrs.evolve(line, bound=None) for line in lines]
     if not lines:
         raise InputError(f"no finished match here has a value for {axes[1]}")
     ax = _axes(ax)

@@ -53,7 +53,7 @@ _STYLE: Any = {
     "text.usetex": False,
     "text.parse_math": True,  # `plain` relies on it
 }
-_DOTTED = (0, (1, 1.5))
+_DASHED, _DOTTED = (0, (4, 2.5)), (0, (1, 1))
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -121,25 +121,18 @@ def draw(ax: "Axes", lines: Sequence[Series], colours: Mapping[str, str], scales
         is_named = line.label in colours
         style: dict[str, Any] = {"color": colours.get(line.label, GREY), "zorder": 3 if is_named else 1}
         marker = "o" if len(line.x) <= 20 else None
-        ax.plot(
-            line.x,
-            line.y,
-            lw=1.6 if is_named else 0.7,
-            marker=marker,
-            ms=3.5,
-            label=plain(line.label),
-            **style,
-        )
+        width = 1.6 if is_named and line.fit is None else 0.6  # a thick line would hide a good fit
+        ax.plot(line.x, line.y, lw=width, marker=marker, ms=3.5, label=plain(line.label), **style)
         if is_named and _has_band(line):
             if len(line.x) == 1:
                 ax.errorbar(line.x, line.y, line.margin, lw=1, **style)
             ax.fill_between(line.x, line.y - line.margin, line.y + line.margin, alpha=alpha, lw=0, **style)
         if is_named and _has_bound(line):
-            ax.plot(line.x, line.bound, lw=1, ls=(0, (4, 2.5)), marker=marker and "_", **style)
+            ax.plot(line.x, line.bound, lw=1, ls=_DASHED, marker=marker and "_", **style)
         if is_named and line.fit is not None:
-            ax.plot(*line.fit, lw=1.8, ls=_DOTTED, **style)
+            ax.plot(*line.fit, lw=2.2, ls=_DOTTED, **style)
     if lines:
-        bounds = [line.bound for line in lines if _has_bound(line)]
+        bounds = [line.bound for line in lines if line.label in colours and _has_bound(line)]
         set_scales(ax, np.concatenate([line.x for line in lines]), [line.y for line in lines], bounds, scales)
     if scales[1] == "cut":
         _mark_cut_lines(ax, [line for line in lines if line.label in colours], colours)
@@ -187,9 +180,9 @@ def legend_entries(lines: Sequence[Series], colours: Mapping[str, str]) -> list[
     if any(map(_has_band, named)):
         entries.append((Patch(color=INK, alpha=0.18, lw=0), "95% interval of the mean"))
     for name in dict.fromkeys(line.bound_name for line in named if _has_bound(line)):
-        entries.append((Line2D([], [], color=INK, lw=1, ls=(0, (4, 2.5))), plain(name)))
+        entries.append((Line2D([], [], color=INK, lw=1, ls=_DASHED), plain(name)))
     if any(line.fit is not None for line in named):
-        entries.append((Line2D([], [], color=INK, lw=1.8, ls=_DOTTED), "fitted power law"))
+        entries.append((Line2D([], [], color=INK, lw=2.2, ls=_DOTTED), "fitted power law"))
     return entries
 
 

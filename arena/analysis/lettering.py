@@ -33,7 +33,7 @@ def _can_typeset(formula: str) -> bool:
 
 def add_fallback_fonts(artist: Any) -> None:
     """For each text in a figure or axes, add installed fonts for the characters that its own font lacks."""
-    from matplotlib import font_manager
+    from matplotlib import cbook, font_manager
     from matplotlib.text import Text
 
     for text in artist.findobj(Text):
@@ -42,7 +42,9 @@ def add_fallback_fonts(artist: Any) -> None:
         own = _characters(font_manager.findfont(text.get_fontproperties()))
         lacking = sorted(character for character in set(text.get_text()) if ord(character) not in own)
         if families := list(filter(None, map(_family_with, lacking))):
-            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
+            # Beside a formula, Matplotlib draws all the text in the first font, and never tries the next.
+            first = [] if cbook.is_math_text(text.get_text()) else text.get_fontfamily()
+            text.set_fontfamily(list(dict.fromkeys([*first, *families, *text.get_fontfamily()])))
 
 
 @functools.cache

@@ -61,17 +61,17 @@ def _scale_y(ax: Axes, lines: Sequence[np.ndarray], bounds: Sequence[np.ndarray]
     drawn = drawn[np.isfinite(drawn)]
     peaks = sorted(peak for line in lines if (peak := np.abs(line).max()) > 1e-9)
     typical, reach = peaks[(len(peaks) - 1) // 2] if peaks else math.inf, np.abs(drawn).max()
-    if scale == "log" and y.min() > 1e-9:
+    # One learner with linear regret, or one loose bound, would flatten all the other lines.
+    are_far_apart = reach > _FAR_APART * typical and (
+        peaks[-1] > _FAR_APART * typical or reach > 6 * peaks[-1]
+    )
+    needs_log = scale in ("log", "auto") and are_far_apart
+    if (scale == "log" and y.min() > 1e-9) or (needs_log and y.min() > typical / 3):
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(_log_ticks(drawn[drawn > 0]))
         ax.autoscale_view()
         ax.set_ylim(bottom=max(ax.get_ylim()[0], drawn[drawn > 0].min() / 3))  # a band may reach down to zero
-    elif (
-        scale in ("log", "auto")
-        and reach > _FAR_APART * typical
-        and (peaks[-1] > _FAR_APART * typical or reach > 6 * peaks[-1])
-    ):
-        # One learner with linear regret, or one loose bound, would flatten all the other lines.
+    elif needs_log:  # values near or below zero need a linear stretch
         knee = 10.0 ** round(math.log10(typical))
         decades = math.ceil(math.log10(reach / knee))
         ax.set_yscale("symlog", linthresh=knee, linscale=max(1, decades / 3))

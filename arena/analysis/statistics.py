@@ -146,4 +146,4 @@ def power_law(sizes: np.ndarray, values: np.ndarray) -> Estimate:
     if (freedom := len(sizes) - 2) < 1:
         return Estimate(slope)
     error = math.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x))
-    return Estimate(slope, float(margin_of(error, freedom)))
+    return Estimate(slope, float(margin_of(error, freedom)) if error > _ROUNDING else 0.0)

@@ -112,9 +112,7 @@ class Study:
         # Without a comparator there is no regret, and loss is what is left to compare.
         has_regret = all(result.regret is not None for result in self.finished)
         self.score = "regret" if has_regret else "expected_loss"
-        self.fit_ranges: dict[
-            str, Any
-        ] = {}  # for the exponents of a sweep, under a name such as "game.rounds"
+        self.fit_ranges: dict[str, Any] = {}  # by sweep, such as "game.rounds"
         self.standings: dict[str, Any] = {}  # by role, once they have been worked out
 
     @classmethod

@@ -13,14 +13,23 @@ from arena.engine.result import digits_apart
 MISSING = "–"
 # Control characters, marks that change the direction of text, and code points that XML cannot hold.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_COMMANDS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega "
+    "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega pm times cdot leq geq neq approx infty surd ell to"
+)
+# pdfLaTeX refuses these characters, in text or in a formula.
+_SYMBOLS = {"−": "-"} | {
+    symbol: "\\" + name
+    for symbol, name in zip("αβγδεζηθικλμνξπρστφχψωΓΔΘΛΞΠΣΦΨΩ±×·≤≥≠≈∞√ℓ→", _COMMANDS.split(), strict=True)
+}
+_IN_FORMULA = str.maketrans({symbol: f"{command} " for symbol, command in _SYMBOLS.items()})
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     # After the \\ that ends a row, a bare [ or * would be read as part of it.
     | {character: "{" + character + "}" for character in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "±": r"$\pm$", "−": "$-$"}
-    | {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split(), strict=True)}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--"}
+    | {symbol: f"${command}$" for symbol, command in _SYMBOLS.items()}
 )
 _SPELLINGS = {"nash": "Nash", "rmse": "RMSE", "uas": "UAS", "aer": "AER", "bleu": "BLEU", "f1": "F1"}
 _FORMULA = re.compile(r"(\$[^$]+\$)")
@@ -61,8 +70,11 @@ def shortened(text: str, most: int) -> str:
 
 
 def for_latex(text: str) -> str:
-    parts = split_formulas(text)
-    return "".join(part if index % 2 else part.translate(_LATEX) for index, part in enumerate(parts))
+    def formula(part: str) -> str:
+        return re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", part.translate(_IN_FORMULA))  # these would break the row
+
+    parts = enumerate(split_formulas(text))
+    return "".join(formula(part) if index % 2 else part.translate(_LATEX) for index, part in parts)
 
 
 def for_spreadsheet(text: str) -> str:

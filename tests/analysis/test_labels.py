@@ -45,13 +45,21 @@ def test_formulas_are_typeset_only_on_request(run_of, caplog):
     assert for_latex("$x$") == r"\$x\$"
 
 
-def test_an_installed_cjk_font_is_used(run_of):
+def test_latex_gets_commands_for_symbols_and_no_formula_breaks_its_row():
+    assert for_latex("Δ ≤ √T") == r"$\Delta$ $\leq$ $\surd$T"
+    with mathematics(True):
+        assert for_latex(r"$ηt < 5%$ $a \& b$") == r"$\eta t < 5\%$ $a \& b$"
+
+
+def test_an_installed_cjk_font_is_used(run_of, caplog):
     files = (file for file in font_manager.findSystemFonts() if "emoji" not in file.lower())
     if not any(font_manager.get_font(file).get_char_index(ord("学")) for file in files):
         pytest.skip("needs a CJK font")
-    run = run_of({("学习", "对手"): [1]})
-    (chart,) = regret.figures(Study(run))
+    run = run_of({("学习", "对手"): [1], (r"学习 $\eta$", "对手"): [2]})
+    with mathematics(True):
+        (chart,) = regret.figures(Study(run))
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # Matplotlib warns of each missing glyph
         for figure in (chart.figure, arena.plot.regret(run, ax=Figure().subplots()).figure):
             figure.savefig(io.BytesIO(), format="png")
+    assert "glyph" not in caplog.text  # beside a formula it logs them instead

@@ -9,6 +9,7 @@ from rich.console import Console
 
 import arena
 from arena.analysis import figures
+from arena.analysis.drawing import Series, draw
 from arena.analysis.figures import regret
 from arena.analysis.standings import print_standings
 from arena.analysis.statistics import bends
@@ -41,6 +42,30 @@ def test_a_range_limits_the_fit_and_not_the_points(bent):
     for fit, message in (((500, 2000), "needs two values"), (100, "the least and the greatest")):
         with pytest.raises(arena.InputError, match=message):
             arena.analysis.growth_exponents(bent, fit=fit)
+
+
+def test_an_exact_power_law_shows_over_its_points_and_has_no_interval(run_of, result):
+    run = run_of([result("a", "x", 0, 0.3 * t**0.5, t) for t in SIZES.tolist()])
+    ax = arena.plot.scaling(run, ax=Figure().subplots())
+    data, fitted = ax.lines
+    assert fitted.get_linewidth() > 2 * data.get_linewidth()
+    assert ax.get_legend().get_texts()[0].get_text() == "a: exponent 0.5"
+
+
+def test_the_scaling_plot_can_leave_out_the_bound():
+    matches = [arena.play("hedge", "punish-leader", rounds=t, compile=False) for t in (10, 20)]
+    drawn = [arena.plot.scaling(matches, bound=bound, ax=Figure().subplots()) for bound in (True, False)]
+    assert [len(ax.lines) for ax in drawn] == [3, 2]
+
+
+def test_values_far_under_a_loose_bound_can_be_read_off_the_axis():
+    ax, line = (
+        Figure().subplots(),
+        Series("a", np.array([1, 2]), np.array([15, 14]), bound=np.array([540, 60])),
+    )
+    draw(ax, [line], {"a": "red"}, ("auto", "auto"))
+    low, high = ax.get_ylim()
+    assert [tick for tick in ax.get_yticks() if low <= tick <= high] == [20, 50, 100, 200, 500]
 
 
 def test_noise_is_seldom_called_a_bend_and_a_logarithm_is():
@@ -89,3 +114,10 @@ def test_of_very_many_players_the_best_and_a_spread_are_drawn(run_of, monkeypatc
     note, chart = figures.all_figures(Study(run_of({(f"p{n}", "x"): [50 - n] for n in range(50)})))
     assert "6 of the 50 players" in note.caption
     assert sorted(line.get_ydata()[-1] for line in chart.figure.axes[0].lines) == [1, 2, 3, 4, 27, 50]
+
+
+def test_a_bound_that_is_not_drawn_does_not_stretch_the_axis():
+    ax, x = Figure().subplots(), np.array([1, 2])
+    lines = [Series("named", x, x), Series("grey", x, x, bound=5 * x), Series("loose", x, x, bound=99 * x)]
+    draw(ax, lines, {"named": "red"}, ("linear", "cut"))
+    assert ax.get_ylim()[1] < 3

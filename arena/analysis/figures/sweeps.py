@@ -22,6 +22,9 @@ def figures(study: Study) -> Iterator[Chart | Table]:
         fit = study.fit_ranges.get(f"{sweep.owner}.{sweep.key}")
         is_size = sweep.key in sizes or fit is not None
         key = "the horizon" if sweep.key == "rounds" else f"the {sweep.owner}'s {sweep.key}"
+        caption = "Each point is the mean over the seeds of separate matches, at their last round."
+        if is_size:
+            caption += " A dotted line is a power law, fitted to the points that it spans."
         for metric in [study.score, *headline_metrics(study)[:_MOST_METRICS]]:
             name = f"{metric}-by-{sweep.owner}-{sweep.key}"
             panels = against_sweep(sweep, metric)
@@ -30,7 +33,7 @@ def figures(study: Study) -> Iterator[Chart | Table]:
                 study,
                 name,
                 f"{as_heading(metric)} against {key}",
-                "Each point is the mean over the seeds of separate matches, at their last round.",
+                caption,
                 with_fits(panels, growths) if is_size else panels,
                 (sweep.key, in_words(metric)),
                 ("log", "log") if is_size else ("auto", "auto"),
@@ -47,7 +50,7 @@ def _exponents(growths: list[Growth], size: str, metric: str, name: str) -> Tabl
             ", ".join(number(x).replace(",", "") for x in fit.sizes),
             fit.exponent,
             fit.factor,
-            {True: "straight", False: "not straight", None: None}[fit.is_straight],
+            {True: "no bend found", False: "not straight", None: None}[fit.is_straight],
         ]
         for fit in growths
     ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from arena.analysis.charts import against_round, against_sweep, line_charts
+from arena.analysis.charts import against_round, against_sweep, line_charts, with_fits
 from arena.analysis.drawing import Chart
 from arena.analysis.measures import regret_measures
 from arena.analysis.statistics import mean_of
@@ -65,12 +65,13 @@ def by_independence_number(study: Study) -> Iterator[Chart | Table]:
     if not any(lines.values()):
         return
     sweep = Sweep("game", "independence_number", lines)
+    growths = growth_along(sweep, "regret")
     yield from line_charts(
         study,
         "regret-by-independence-number",
         "Regret against the independence number of the feedback graph",
         "Each point is the mean over the seeds at the last round. Of graphs with one number, the first is drawn.",
-        against_sweep(sweep, "regret"),
+        with_fits(against_sweep(sweep, "regret"), growths),
         ("independence number α", "regret"),
         ("log", "log"),
     )
@@ -79,7 +80,7 @@ def by_independence_number(study: Study) -> Iterator[Chart | Table]:
         "Growth of regret in the independence number",
         "The slope of log(mean regret) on log α, with a 95% interval.",
         ["Opponent", "Player", "Exponent"],
-        [[fit.setting.label, fit.player, fit.exponent] for fit in growth_along(sweep, "regret")],
+        [[fit.setting.label, fit.player, fit.exponent] for fit in growths],
     )
 
 
