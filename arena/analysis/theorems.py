@@ -79,4 +79,6 @@ def most_used(findings: Iterable[Finding]) -> float | None:
 def tally(findings: Iterable[Finding | Verdict]) -> str:
     """Such as "1 violated, 3 held"."""
     counts = Counter(finding.status for finding in findings)
-    return ", ".join(f"{counts[status]} {status.replace('-', ' ')}" for status in STATUSES if counts[status])
+    return ", ".join(
+        f"{counts[status]:,} {status.replace('-', ' ')}" for status in STATUSES if counts[status]
+    )

@@ -1,6 +1,7 @@
 """Fitted lines, standings for each horizon, pseudo-regret, ordinary axes, and very large runs."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import arena
 from arena.analysis import figures
 from arena.analysis.drawing import Series, draw
 from arena.analysis.figures import regret
+from arena.analysis.report import write_report
 from arena.analysis.standings import print_standings
 from arena.analysis.statistics import bends
 from arena.analysis.study import Study
@@ -121,3 +123,11 @@ def test_a_bound_that_is_not_drawn_does_not_stretch_the_axis():
     lines = [Series("named", x, x), Series("grey", x, x, bound=5 * x), Series("loose", x, x, bound=99 * x)]
     draw(ax, lines, {"named": "red"}, ("linear", "cut"))
     assert ax.get_ylim()[1] < 3
+
+
+def test_a_page_of_very_many_players_opens_on_the_best_ten(run_of, monkeypatch):
+    monkeypatch.setattr("arena.analysis.report.all_figures", lambda study: [])
+    page = write_report(run_of({(f"p{n}", "x"): [n] for n in range(201)})).read_text("utf-8")
+    unfolded = re.sub(r"(?s)<details>.*?</details>", "", page)
+    assert re.findall(r">p(\d+)<", unfolded) == list("0123456789")
+    assert ">p200<" in page
