@@ -35,6 +35,7 @@ def headline_metrics(study: Study) -> list[str]:
     modules = [pair for pair in study.game_modules if hasattr(pair[1], "headline")]
     chosen = [name for matches, module in modules for name in module.headline(matches)]
     means = [] if modules else [name for name in study.metrics if name.startswith("mean_")]
+    tests = [name for name in tests if name not in chosen]  # these lead, unless the game places them
     return [name for name in dict.fromkeys(tests + chosen + means) if name in study.metrics]
 
 

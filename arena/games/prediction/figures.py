@@ -20,7 +20,10 @@ WORDS = {"best-expert": "best expert", "best-mix": "best mix", "best-linear": "b
 
 def headline(study: Study) -> list[str]:
     errors = "error_rate" if "error_rate" in study.metrics else "mistakes"
-    return [errors, "rmse", "f1", *["queries"] * _skips_labels(study)]
+    if _skips_labels(study):
+        # A sampler's error means little without the number of labels that it cost.
+        return ["queries", errors, "test_accuracy", "test_rmse", "rmse", "f1", "test_f1"]
+    return [errors, "rmse", "f1"]
 
 
 def _skips_labels(study: Study) -> bool:
@@ -64,11 +67,9 @@ def _label_charts(study: Study) -> Iterator[Chart]:
         yield from line_charts(
             study, "labels-needed", "Labels against 1/ε", caption, needs, axes, ("log", "linear")
         )
-    metric = next((name for name in ("f1", "error_rate") if name in study.metrics), "loss")
-    title, caption = (
-        f"{as_heading(metric)} against labels queried",
-        f"{joined} Every round counts, queried or not.",
-    )
+    metric = next((name for name in ("f1", "error_rate", "test_rmse") if name in study.metrics), "loss")
+    title = f"{as_heading(metric)} against labels queried"
+    caption = joined if metric == "test_rmse" else f"{joined} Every round counts, queried or not."
     curves, axes = _against_queries(study, metric), ("labels queried", in_words(metric))
     yield from line_charts(study, "labels", title, caption, curves, axes, ("log", "linear"))
 
