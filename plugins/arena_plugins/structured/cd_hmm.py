@@ -25,7 +25,8 @@ class CdHmm(arena.StructuredPlayer):
 
     Guarantee: none. Φ stays positive semidefinite.
 
-    Weakness: the objective is not convex, and transitions keep their maximum-likelihood values.
+    Weakness: the objective is not convex, and transitions keep their maximum-likelihood values. Fewer errors in
+    training need not carry over: on the test files of the scenario `occupancy` it is slightly worse than η = 0.
 
     Paper: Cheng, Sha and Saul 2009.
 
