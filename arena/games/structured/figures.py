@@ -1,9 +1,11 @@
-"""Structured prediction: the chain from cost to primal, and a few predictions beside the gold answers."""
+"""Structured prediction: the loss saved, the chain from cost to primal, and a few sample predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from arena.analysis.charts import line_charts
+import numpy as np
+
+from arena.analysis.charts import against_round, line_charts
 from arena.analysis.drawing import COLOURS, Chart, Series, page, plain
 from arena.analysis.study import Cell, Study
 from arena.analysis.tables import Table
@@ -28,6 +30,13 @@ def headline(study: Study) -> list[str]:
 
 
 def figures(study: Study) -> Iterator[Chart | Table]:
+    if study.score != "regret":
+        # The players' cumulative losses lie almost on one line, and no comparator takes out what they share.
+        saved = {title: _saved(lines) for title, lines in against_round(study, "cumulative_loss").items()}
+        caption = (
+            "The cumulative loss of the panel's worst player, less each player's own. Means over the seeds."
+        )
+        yield from line_charts(study, "saved", "Loss saved", caption, saved, ("round", "loss saved"))
     cells = [cell for cell in study.cells if cell.finished]
     panels = {}
     for cell, rows in zip(cells, study.run.curves([cell.finished[0] for cell in cells]), strict=True):
@@ -49,6 +58,13 @@ def figures(study: Study) -> Iterator[Chart | Table]:
         if shown:
             draw = _grids if "across" in _samples(shown[0])[0] else _table
             yield draw(f"predictions-{number}", f"Predictions against {setting.label}", shown)
+
+
+def _saved(lines: Sequence[Series]) -> list[Series]:
+    if len(lines) < 2:
+        return []
+    worst = max(lines, key=lambda line: line.y[-1])
+    return [Series(line.label, line.x, np.interp(line.x, worst.x, worst.y) - line.y) for line in lines]
 
 
 def _chain(rows: Any) -> list[Series]:

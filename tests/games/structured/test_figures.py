@@ -32,3 +32,16 @@ def test_the_alignment_grid_puts_the_source_down_the_side():
     assert [label.get_text() for label in ax.get_yticklabels()] == [r"\$a\$", "b"]
     assert [patch.get_center() for patch in ax.patches] == [pytest.approx((2, 0)), pytest.approx((0, 1))]
     assert [2, 0] in ax.collections[0].get_offsets().tolist()
+
+
+def test_without_regret_the_loss_saved_over_the_worst_player_is_drawn():
+    task = arena.opponents["tagging"](data=["a X", "b Y"], epochs=5)
+    learner, frozen = matches = [
+        arena.play(player, task, {"comparator": "none"}, compile=False)
+        for player in ("structured-perceptron", "frozen-weights")
+    ]
+    (ax,) = next(figures(Study.of(matches))).figure.axes
+    ends = {line.get_label(): line.get_ydata()[-1] for line in ax.lines}
+    assert ends == {"structured-perceptron": frozen.loss - learner.loss, "frozen-weights": 0}
+    assert frozen.loss > learner.loss
+    assert "saved" not in drawn(["structured-perceptron", "frozen-weights"], "tagging", data=["a X", "b Y"])
