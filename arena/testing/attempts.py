@@ -56,7 +56,7 @@ class Closest:
     matches: int = 0  # those in which its assumptions held for at least a round
     share: float | None = None
     trial: Trial | None = None
-    worst_mean: tuple[float, Trial] | None = None  # a trial whose mean share over many seeds was above 1
+    worst_mean: tuple[float, Trial] | None = None  # the greatest mean share that a race found, and its trial
     suspects: dict[tuple[int, bool], list[tuple[float, Trial]]] = attrs.field(
         factory=lambda: defaultdict(list)
     )

@@ -139,8 +139,10 @@ def judge(search: Search, closest: Closest, budget: Budget, seeds: Iterator[int]
     """
     key, ranks = key_of(closest.verdict), itertools.zip_longest(*closest.suspects.values())
     suspects = [_Suspect(entry[1], []) for rank in ranks for entry in rank if entry]
-    if known := closest.worst_mean:  # a longer comparison than this one chose it
-        suspects = [_Suspect(known[1], [])]
+    seems_false = False
+    if closest.worst_mean:  # a longer comparison than this one chose it
+        seems_false = closest.worst_mean[0] > 1
+        suspects = [_Suspect(closest.worst_mean[1], []), *([] if seems_false else suspects)]
     for count, matches in _ELIMINATIONS:
         suspects = suspects[:count]
         stage = Budget(budget.work / 6)
@@ -152,7 +154,7 @@ def judge(search: Search, closest: Closest, budget: Budget, seeds: Iterator[int]
     if not suspects:
         return None
     worst = suspects[0]
-    if known or worst.merit > 0:
+    if seems_false or worst.merit > 0:
         worst = _test(search, key, worst, Budget(budget.work), seeds)
     closest.share, closest.trial = final_share(worst.means), worst.trial
     return worst.means

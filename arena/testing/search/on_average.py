@@ -11,62 +11,69 @@ from arena.testing.budget import Budget
 from arena.testing.search.local_search import LocalSearch
 from arena.testing.trial import Trial
 
-_NEW_PLANS = 0.35  # the share of turns that go to untried plans
-_CLOSE = 0.85
+_FIRST_SEEDS, _MOST_SEEDS = 8, 200  # on which the champion is scored
+_PATIENCE = 0.5  # the standard errors by which a challenger may trail and still play on
 
 
 @attrs.define(eq=False)
-class _Arm:
+class _Contender:
     plan: Any
     trial: Trial
-    scores: list[float] = attrs.field(factory=list)
-    mean: float = 0.0
+    scores: list[float] = attrs.field(factory=list)  # one for each of the race's first seeds
 
 
-def best_plan_on_average(
-    local: LocalSearch, key: Hashable, budget: Budget, seeds: Iterator[int], overtime: float = 0.0
-) -> tuple[float, Trial] | None:
-    """Treat the plans as the arms of a bandit, and add variations of the leaders as it goes.
+class Race:
+    """The best plan so far, the `champion`, meets each opening and then variations of itself.
 
-    The next match goes to the plan whose mean score has the highest upper confidence bound. The winner has the
-    highest lower bound, so it owes little to luck. It is returned after its mean score.
-
-    If the scores are shares of a bound and the leader's is close to 1, the search gets `overtime` more work.
+    All plans play the same seeds. Like plans then have like luck, so a few matches show that a challenger is no
+    better, and the work goes to the close contests. The champion plays one more seed after each contest, so that
+    ever finer differences can be told, and so that it cannot owe its place to a few lucky seeds.
     """
-    search, moves, rng = local.search, local.moves, local.rng
-    untried, arms = [*moves.first_plans()[:1], *moves.openings(local.trial.rounds)], list[_Arm]()
-    squares = repeats = 0.0
 
-    def confidence(arm: _Arm, sign: float) -> float:
-        spread = math.sqrt(squares / repeats) if repeats else 0.0
-        if len(arm.scores) >= 8:
-            spread = (spread + float(np.std(arm.scores[:64]))) / 2
-        return arm.mean + sign * spread / math.sqrt(len(arm.scores))
+    def __init__(self, local: LocalSearch, key: Hashable, seeds: Iterator[int]) -> None:
+        self.local, self.key = local, key
+        self.seeds = [next(seeds) for _ in range(_MOST_SEEDS)]
+        self.untried = [*local.moves.first_plans()[:1], *local.moves.openings(local.trial.rounds)]
+        self.champion: _Contender | None = None
 
-    while search.can_spend(budget):
-        if overtime and arms and budget.work < 0.5 * budget.initial:
-            if _CLOSE < max(confidence(arm, -1) for arm in arms) < 1.1:
-                budget = Budget(budget.work + overtime)
-            overtime = 0.0
-        is_early = budget.work > 0.35 * budget.initial
-        if untried and (not arms or budget.work > 0.6 * budget.initial):
-            arm = _Arm(plan := untried.pop(0), moves.planned(local.trial, plan))
-        elif not arms:
-            return None
-        elif is_early and rng.random() < _NEW_PLANS:
-            plan = moves.mutate(max(arms, key=lambda arm: confidence(arm, -1)).plan, rng)
-            arm = _Arm(plan, moves.planned(local.trial, plan))
-        else:
-            arm = max(arms, key=lambda arm: confidence(arm, 2 if is_early else 1.5))
-        for _ in range(max(2, len(arm.scores) // 4)):
-            result = search.attempt(arm.trial.but(seed=next(seeds)), budget, is_tuned=True)
-            if (score := local.scores(result).get(key) if result else None) is None:
-                arm.scores.clear()
+    @property
+    def score(self) -> float:
+        """The champion's mean score."""
+        return float(np.mean(self.champion.scores)) if self.champion else -math.inf
+
+    def run(self, budget: Budget) -> None:
+        local, moves = self.local, self.local.moves
+        while local.search.can_spend(budget):
+            if self.untried:
+                plan = self.untried.pop(0)
+            elif self.champion:
+                plan = moves.mutate(self.champion.plan, local.rng)
+            else:
                 break
-            change, count = score - arm.mean, len(arm.scores) + 1
-            arm.scores.append(score)
-            arm.mean += change / count
-            squares, repeats = squares + change * (score - arm.mean), repeats + (count > 1)
-        arms = [each for each in dict.fromkeys([*arms, arm]) if each.scores]
-    winner = max(arms, key=lambda arm: confidence(arm, -2), default=None)
-    return (winner.mean, winner.trial) if winner else None
+            challenger = _Contender(plan, moves.planned(local.trial, plan))
+            if self._wins(challenger, budget):
+                self.champion = challenger
+            elif self.champion and not self.untried:
+                self._play(self.champion, len(self.champion.scores) + 1, budget)
+
+    def _wins(self, challenger: _Contender, budget: Budget) -> bool:
+        if not (champion := self.champion):
+            return self._play(challenger, _FIRST_SEEDS, budget)
+        count = 2
+        while self._play(challenger, count, budget):
+            gains = np.subtract(challenger.scores, champion.scores[:count])
+            if count == len(champion.scores):
+                return bool(gains.mean() > 0)
+            if gains.mean() + _PATIENCE * gains.std(ddof=1) / math.sqrt(count) <= 0:
+                break
+            count = min(2 * count, len(champion.scores))
+        return False
+
+    def _play(self, contender: _Contender, count: int, budget: Budget) -> bool:
+        """Score a plan on the first `count` seeds. False if one of its matches has no score."""
+        for seed in self.seeds[len(contender.scores) : count]:
+            result = self.local.search.attempt(contender.trial.but(seed=seed), budget, is_tuned=True)
+            if (score := self.local.scores(result).get(self.key) if result else None) is None:
+                return False
+            contender.scores.append(score)
+        return True

@@ -1,6 +1,7 @@
 """The search of a whole check: many forms and sizes of game, and then the most promising of them again."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import cast
 
@@ -13,11 +14,12 @@ from arena.testing.budget import Budget, round_price
 from arena.testing.lineup import Lineup
 from arena.testing.search.local_search import LocalSearch
 from arena.testing.search.move_table import MoveTable, Size
-from arena.testing.search.on_average import best_plan_on_average
+from arena.testing.search.on_average import Race
 from arena.testing.trial import Trial
 
 _LEAST_WORK = 0.12  # that is worth spending on one size
-_MOST_OVERTIME = 5.0
+# A race for a bound in expectation gets more work for each of these shares of the bound that it has passed.
+_NEAR_SHARES, _PLAINLY_FALSE, _MOST_OVERTIME = (0.75, 0.85, 0.9, 0.95), 1.1, 5.0
 _LONGEST = 2_000_000
 
 
@@ -112,16 +114,21 @@ def _refine(search: Search, searches: list[LocalSearch], work: float) -> None:
             if place not in leaders or best[0].score > leaders[place].best[key][0].score:
                 leaders[place] = each
     promise = {place: max(0.05, each.best[place[0]][0].score) ** 2 for place, each in leaders.items()}
+    races: dict[Hashable, list[Race]] = defaultdict(list)
     for place, each in leaders.items():
         budget, key = Budget(work * promise[place] / sum(promise.values())), place[0]
-        closest = search.closest[cast(Key, key)]
-        if closest.verdict.holds != "expectation":
+        if search.closest[cast(Key, key)].verdict.holds == "expectation":
+            races[key].append(Race(each, key, itertools.count(2**30 + each.trial.seed // 2)))
+            races[key][-1].run(budget)
+        else:
             each.refine(budget, key)
-            continue
-        seeds = itertools.count(2**30 + each.trial.seed // 2)
-        found = best_plan_on_average(each, key, budget, seeds, overtime=min(_MOST_OVERTIME, 10 * work))
-        if found and found[0] > (closest.worst_mean or (1.0,))[0]:
-            closest.worst_mean = found
+    for key, group in races.items():
+        race = max(group, key=lambda race: race.score)
+        for share in _NEAR_SHARES:
+            if share < race.score < _PLAINLY_FALSE:
+                race.run(Budget(min(_MOST_OVERTIME, 10 * work)))
+        if race.champion:
+            search.closest[cast(Key, key)].worst_mean = race.score, race.champion.trial
 
 
 def play_long(search: Search, lineup: Lineup, work: float, rng: np.random.Generator) -> bool:

@@ -22,7 +22,7 @@ from arena.testing.layout import as_csv, as_lines
 from arena.testing.lineup import Lineup
 from arena.testing.search.local_search import LocalSearch, Scores, shares
 from arena.testing.search.move_table import MoveTable
-from arena.testing.search.on_average import best_plan_on_average
+from arena.testing.search.on_average import Race
 from arena.testing.search.stages import tables_for
 from arena.testing.stall import stopping_stalls
 from arena.testing.trial import Trial
@@ -264,7 +264,8 @@ def _best_on_average(local: LocalSearch, work: float) -> tuple[Trial, float | No
     It is chosen under other seeds, or the search would learn by heart the draws on which it is scored.
     """
     trial, seeds = local.trial, itertools.count(local.trial.seed + 1)
-    _, winner = best_plan_on_average(local, _SCORE, Budget(work * 0.7), seeds) or (None, trial)
+    (race := Race(local, _SCORE, seeds)).run(Budget(work * 0.7))
+    winner = race.champion.trial if race.champion else trial
     local.offer(winner.but(seed=trial.seed), Budget(work))
     count = max(_LEAST_SEEDS, int(work * 0.2 / winner.price))
     results = (_played(winner.but(seed=seed)) for seed in itertools.islice(seeds, count))

@@ -150,6 +150,10 @@ def openings(rounds: int) -> list[Plan]:
         (Phase(FAVOUR, 0.5, low=1.0), Phase(PUNISH_LIKELY, 0.5)),
         (Phase(ALTERNATE, high=0.51, low=0.49),),
         tuple(Phase(FAVOUR, 1.0, ONE, first) for first in (0.0, LAST, 0.5, 0.0)),
+        # Where every loss is large, a bandit's estimates are noisy, and its weights drift apart for no reason.
+        then_one_leads(Phase(PUNISH_LIKELY, low=0.7), 0.15),
+        then_one_leads(Phase(SPARE_UNLIKELY, low=0.5), 0.25),
+        then_one_leads(Phase(PROPORTIONAL, low=0.4), 0.2),
     ]
 
 
