@@ -167,11 +167,7 @@ class Checker:
         can_search = any(stages.tables_for(lineup, subject) for subject in lineup.subjects)
         if lineup.obstacle and not can_search:
             self.findings["search"] = Finding("search", "unchecked", lineup.obstacle)
-        stage = Budget(budget * (0.1 if can_search else 0.4))
-        for trial in lineup.pairings(self.rng, [self.rounds] if self.rounds else lineup.trials.horizons):
-            if not search.can_spend(stage):
-                break
-            search.attempt(trial, stage)
+        self._meet_rivals(Budget(budget * (0.1 if can_search else 0.4)), Budget(budget * 0.4))
         stages.vary_the_closest(search, lineup, Budget(budget * 0.05), self.rounds)
         refute_by_enumeration(search, lineup, budget * 0.3, self.rounds)
         self._bet(budget * 0.1)
@@ -188,6 +184,21 @@ class Checker:
             self._close("long runs", f"up to {search.longest:,} rounds" if search.longest else None)
         self._bet(budget * 0.4, is_last=True)
         self._close("legal moves")
+
+    def _meet_rivals(self, usual: Budget, extra: Budget) -> None:
+        """The `extra` work is spent only while no rival has met some guarantee's assumptions."""
+        lineup, search = self.lineup, self.search
+        for trial in lineup.pairings(self.rng, [self.rounds] if self.rounds else lineup.trials.horizons):
+            is_unmet = any(not closest.matches for closest in self._theorems())
+            if not search.can_spend(budget := extra if is_unmet and not usual else usual):
+                break
+            search.attempt(trial, budget)
+
+    def _theorems(self) -> list[Closest]:
+        """A theorem's name follows the comparator. One that was met under any name is not listed as unmet."""
+        seen = self.search.closest.values()
+        met = {each.verdict.statement for each in seen if each.matches} - {""}
+        return [each for each in seen if each.matches or each.verdict.statement not in met]
 
     def _bet(self, work: float, is_last: bool = False) -> None:
         """Test the bounds that one match cannot refute. Before the last look, only those that seem false."""
@@ -277,7 +288,7 @@ class Checker:
                 "legal moves", "failed", f"no match could be finished, so nothing was checked: {reason}"
             )
         checks = list({"legal moves": legal, **self.findings}.values())
-        guarantees = [self._finding(closest) for closest in search.closest.values()]
+        guarantees = [self._finding(closest) for closest in self._theorems()]
         labels = [subject.label for subject in subjects]
         name = labels[0].partition("(")[0] if len(labels) > 1 else labels[0]
         return Report(

@@ -79,6 +79,8 @@ def lines_of(example: Counterexample, curves: Curves, tables: Sequence[MoveTable
         return words
     table = table[: verdict.round if verdict else None]
     prefix = "mean " * example.failure.is_on_average
+    if not curves.keys().isdisjoint(header):  # the game has a move called `value` or `bound`
+        prefix += "guarantee's "
     totals = {prefix + name: curve for name, curve in curves.items() if len(curve) >= len(table)}
     return [*words, *as_lines(header, table, totals)]
 

@@ -111,7 +111,7 @@ def _test_source(example: Counterexample, name: str, path: Path) -> str | None:
     files: dict[str, bytes] = {}
     scenario, given = _scenario(example, files, Path.cwd()), repr(str(path))
     if example.moves and example.table is not None and example.table.size <= _MOST_PASTED_CELLS:
-        data = example.moves.as_data(example.failure.trial, example.table)
+        data = example.moves.as_data(example.failure.trial, example.table + 0.0)  # which makes -0.0 plain
         del files["moves.csv"], scenario["opponents"][0]["path"]
         scenario["opponents"][0]["data"] = data
     start = f"import arena\n\n\ndef test_{name.lower().replace('-', '_')}_counterexample():\n"
