@@ -46,7 +46,6 @@ class MLPoly(Learner):
     scale_free = True
 
     scale: float | None = attrs.field(default=None, validator=arena.within(0))
-    # R, V and B are measured in `unit`, which follows the losses' size, so that no square underflows.
 
     @classmethod
     def examples(cls, folder: Path) -> list[dict[str, float]]:
