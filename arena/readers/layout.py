@@ -9,6 +9,7 @@ import numpy as np
 
 from arena.errors import InputError
 from arena.readers.cells import FRACTION, Kind, kind, plain
+from arena.readers.dates import are_times
 from arena.readers.levels import find_levels
 from arena.readers.records import Records
 from arena.readers.roles import INDEX_NAMES, LABEL_NAMES, TEXT_NAMES, TOTAL
@@ -18,14 +19,21 @@ _SAMPLE_CELLS = 20_000
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _UNIT = r"[^\d#]\D{0,11}[23]?(/\D{1,4})?[)\]]?"
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 
 def lay_out(
-    records: Records, header: bool | None, names: frozenset[str], prose: bool, pending: str | None
+    records: Records,
+    header: bool | None,
+    names: frozenset[str],
+    prose: bool,
+    pending: str | None,
+    doubts_years: bool,
 ) -> Table:
     """Cut the table out. `names` are expected in a header; with `prose` the last cell may hold separators.
 
-    If the last column is the one named `pending`, the last rows may stop short of it.
+    If the last column is the one named `pending`, the last rows may stop short of it. With `doubts_years`,
+    a first row that is read as data, but looks like a heading of years, brings a warning.
     """
     filled = np.flatnonzero(records.extents)
     sample = min(max(_SAMPLE_CELLS // int(records.extents.max()), 12), _SAMPLE_ROWS)
@@ -38,9 +46,11 @@ def lay_out(
                 f"{records.place(filled[top])}: 0, 1, 2... may be column names or data; "
                 "set header = true or header = false"
             )
-        if not header and head.rows[top] == ["0", "1"] and len(filled) - top > 2:
+        is_count = head.rows[top] == ["0", "1"] and len(filled) - top > 2
+        if not header and (is_count or (doubts_years and head.is_years(top))):
             logging.getLogger("arena").warning(
-                f"{records.place(filled[top])}: is read as data; if 0 and 1 name the columns, set header = true"
+                f"{records.place(filled[top])}: is read as data; "
+                f"if {'0 and 1' if is_count else 'these years'} name the columns, set header = true"
             )
     has_units = header and not prose and head.is_units(top + 1)
     levels = None
@@ -211,6 +221,17 @@ class _Head:
         if len(row) >= 10 or (len(below) >= 5 and not any(counts[-1] in cells for cells in below)):
             return True
         return None
+
+    def is_years(self, i: int) -> bool:
+        """Whether a row's numbers are all different years, unlike the numbers below them."""
+        columns = [column for column, its_kind in enumerate(self.kinds[i]) if its_kind == "number"]
+        cells = [self.rows[i][column] for column in columns]
+        if not (1 < len(cells) == len(set(cells)) and all(map(_YEAR.fullmatch, cells))):
+            return False
+        below = [row[column] for row in self.rows[i + 1 :] for column in columns if column < len(row)]
+        # Whole measurements near 2000 look like years too, but seldom make a long run.
+        is_run = len(cells) > 2 and are_times(np.array(cells, int))
+        return bool(below) and (is_run or not any(map(_YEAR.fullmatch, below)))
 
     def has_row_names(self, i: int, named: int) -> bool:
         """Whether each row below has a name of its own before `named` cells, as R writes a table."""

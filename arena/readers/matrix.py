@@ -10,7 +10,7 @@ from arena.errors import InputError
 from arena.readers.cells import kind
 from arena.readers.nfg import number_in
 from arena.readers.roles import TOTAL
-from arena.readers.sources import Source, read_table
+from arena.readers.sources import Source, open_table
 from arena.readers.table import Table
 
 # In other tables "(3,5)" is an accountant's -3.5.
@@ -38,9 +38,9 @@ def read_matrix(source: Source, *, header: bool | None = None) -> Matrix:
     >>> matrix.values.tolist(), matrix.rows, matrix.columns
     ([[0.25, 0.0], [1.0, 2.0]], ['up', 'down'], ['left', 'right'])
     """
-    table = read_table(source, header=header)
+    table = open_table(source, header, doubts_years=False)  # `_has_header` may yet take them for labels
     if header is None and (has_header := _has_header(table)) != any(table.headings):
-        table = read_table(source, header=has_header)
+        table = open_table(source, has_header)
     used = [c for c in range(len(table.columns)) if table.headings[c] or any(table.texts(c))]
     labelling = list(table.index) or [c for c in used[:1] if _labels_rows(table, c)]
     used = [column for column in used if column not in labelling]

@@ -38,6 +38,7 @@ def open_table(
     named: Iterable[object] = (),
     prose: bool = False,
     pending: object = None,
+    doubts_years: bool = True,
 ) -> Table:
     """`read_table`, helped to find the header by the columns that the caller has `named`."""
     if header is not None and not isinstance(header, bool):
@@ -66,4 +67,5 @@ def open_table(
         else:
             records = delimited.split(name, data, prose)
     del data  # the file's bytes, its records and its columns need not be in memory all at once
-    return lay_out(records, header, names, prose, plain(pending) if isinstance(pending, str) else None)
+    pending_name = plain(pending) if isinstance(pending, str) else None
+    return lay_out(records, header, names, prose, pending_name, doubts_years)

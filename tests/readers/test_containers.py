@@ -197,3 +197,8 @@ def test_a_typo_in_the_first_cell_does_not_turn_numbers_into_labels(tmp_path, ty
     (tmp_path / "m.txt").write_text(f"{typo} 0\n0 1\n")
     with pytest.raises(InputError, match="line 1"):
         readers.read_matrix(tmp_path / "m.txt")
+
+
+def test_years_that_label_a_matrix_bring_no_warning(save, caplog):
+    assert readers.read_matrix(save(",2020,2021\nup,1,2\ndown,3,4\n")).columns == ["2020", "2021"]
+    assert not caplog.text

@@ -240,6 +240,10 @@ def test_a_failed_cell_of_a_workbook_is_no_blank(tmp_path, cell, message):
     [
         ("a;b\n63.155;59.925\n", "is read as a decimal point"),
         ("0,1\n1,0\n1,1\n", "line 1: is read as data; if 0 and 1 name the columns"),
+        ("2020,2021\n0.1,0.2\n0.3,0.4\n", "line 1: is read as data; if these years name the columns"),
+        (",2010,2020\n0,0.1,0.2\n1,0.3,0.4\n", "if these years name the columns"),
+        ("region,2020,2021\nnorth,1,2\nsouth,3,4\n", "if these years name the columns"),
+        ("2020,2021,2022\n1990,2400,1800\n", "if these years name the columns"),
         ("需要,b\n1,2\n".encode("shift-jis"), "is not UTF-8"),
     ],
 )
@@ -248,6 +252,20 @@ def test_a_guess_is_made_aloud(save, caplog, content, words):
     assert not caplog.text
     read_losses(save(content))
     assert words in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "header", "rows"),
+    [
+        ("2020,2021\n0.1,0.2\n", True, 1),
+        ("2020,2021\n0.1,0.2\n", False, 2),
+        ("2020,2034\n1987,2102\n", None, 2),
+        ("2020,0.5\n1200,0.2\n", None, 2),
+    ],
+)
+def test_years_bring_no_warning_if_declared_or_like_the_data(save, caplog, content, header, rows):
+    assert len(read_losses(save(content), header=header).values) == rows
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(
