@@ -139,11 +139,18 @@ def draw(ax: "Axes", lines: Sequence[Series], colours: Mapping[str, str], scales
 
 
 def _mark_cut_lines(ax: "Axes", lines: Sequence[Series], colours: Mapping[str, str]) -> None:
-    """Say where each line that leaves the axes ends."""
+    """Say where each line that leaves the axes ends, and how many bounds never enter them."""
     top = ax.get_ylim()[1]
-    for row, line in enumerate(line for line in lines if line.y.max() > top):
+    notes = [
+        (f"↑ {plain(line.label, 24)} ends at {number(float(line.y[-1]))}", colours[line.label])
+        for line in lines
+        if line.y.max() > top
+    ]
+    if unseen := sum(_has_bound(line) and np.nanmin(line.bound) > top for line in lines):
+        notes.append((f"↑ {unseen} {'bound is' if unseen == 1 else 'bounds are'} off the scale", INK))
+    for row, (note, colour) in enumerate(notes):
         ax.annotate(
-            f"↑ {plain(line.label, 24)} ends at {number(float(line.y[-1]))}",
+            note,
             (0.98, 1),
             (0, -3 - 11 * row),
             xycoords="axes fraction",
@@ -151,7 +158,7 @@ def _mark_cut_lines(ax: "Axes", lines: Sequence[Series], colours: Mapping[str, s
             ha="right",
             va="top",
             size="small",
-            color=colours[line.label],
+            color=colour,
             bbox={"fc": "white", "ec": "none", "alpha": 0.8, "pad": 1},
         )
 

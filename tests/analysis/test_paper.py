@@ -111,6 +111,13 @@ def test_the_reports_axes_stay_linear_beside_a_linear_regret(run_of):
     assert [text.get_text() for text in ax.texts] == ["↑ c ends at 9,000"]
 
 
+def test_a_bound_that_never_enters_the_axes_is_mentioned():
+    x, ax = np.arange(1.0, 4), Figure().subplots()
+    lines = [Series(name, x, x, bound=x * factor) for name, factor in (("tight", 2), ("loose", 1000))]
+    draw(ax, lines, {"tight": "red", "loose": "blue"}, ("linear", "cut"))
+    assert [text.get_text() for text in ax.texts] == ["↑ 1 bound is off the scale"]
+
+
 def test_of_very_many_players_the_best_and_a_spread_are_drawn(run_of, monkeypatch):
     monkeypatch.setattr(figures, "MOST_PLAYERS", 6)
     note, chart = figures.all_figures(Study(run_of({(f"p{n}", "x"): [50 - n] for n in range(50)})))
