@@ -28,8 +28,11 @@ def _rounds_class(parameters: tuple[str, ...], can_pause: bool) -> type:
     arguments = ", ".join(f"self.{name}" for name in parameters)
     before, after = ["self.recorder.clear()"], ["self.recorder.record(clock[1])"]
     if "logs" in parameters:
-        before = block("for recorder in self.recorders:", ["recorder.clear()"])
-        after = block("for recorder in self.recorders:", ["recorder.record(clock[1])"])
+        each_seat = (
+            "for seat in range(len(self.recorders)):"  # an iterator would count references to the list
+        )
+        before = block(each_seat, ["self.recorders[seat].clear()"])
+        after = block(each_seat, ["self.recorders[seat].record(clock[1])"])
     body = ["clock[0] += 1", *before, f"self.rules.round({arguments})", *after, "clock[1] += 1"]
     if can_pause:
         body += block("if self.rules.must_pause():", ["break"])

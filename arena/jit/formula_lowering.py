@@ -63,7 +63,6 @@ class FormulaLower(CheckingLower):
             self._reads.update(variable.name for variable in read_by(statement))
             self._writes.update([statement.target.name] if isinstance(statement, ir.Assign) else [])
         self._put_off = {name for block in self.blocks.values() for name in self._can_wait(block.body)}
-        self._borrowed = self._find_borrowed()
         self._summed = self._find_summed()
         self._waiting: dict[str, Formula] = {}
         self._deletions: list[Any] = []  # of arrays that a waiting formula may still read
@@ -122,18 +121,6 @@ class FormulaLower(CheckingLower):
                 }
         return found
 
-    def _find_borrowed(self) -> dict[str, int]:
-        """The arrays that the caller passed and keeps alive, whose references need no counting; by position."""
-        first = self.blocks[self.firstblk].find_insts(ir.Assign)
-        found = {each.target.name: each.value.index for each in first if isinstance(each.value, ir.Arg)}
-        return {
-            name: i
-            for name, i in found.items()
-            if isinstance(self.typeof(name), types.Array)
-            and (self._writes[name], self.typeof(name), self.generator_info)
-            == (1, self.fndesc.argtypes[i], None)
-        }
-
     def _find_summed(self) -> dict[str, list[str]]:
         """The arrays that are summed, each with the variables through which that is done."""
         found = collections.defaultdict(list)
@@ -158,9 +145,9 @@ class FormulaLower(CheckingLower):
             key = self._callee(value)
             is_ufunc = isinstance(key, np.ufunc) and len(_arguments(value)) == key.nin
             return is_ufunc or key in _HARMLESS_CALLS or getattr(key, "__module__", None) == math.__name__
-        if value.op == "getattr":  # a property runs the user's code
-            fields = getattr(self.typeof(value.value.name), "fields", None)
-            return fields is None or value.attr in fields
+        if value.op == "getattr":  # a property runs the user's code, and may be another class's field
+            shapes = getattr(present(self.typeof(value.value.name)), "shapes", ())
+            return all(value.attr in shape.fields for shape in shapes)
         return value.op in ("binop", "unary", "getitem", "static_getitem", "build_tuple")
 
     def _operands(self, statement: Any, skip_out: bool = False) -> list[Any]:
@@ -232,11 +219,7 @@ class FormulaLower(CheckingLower):
 
     def lower_inst(self, statement: Any) -> None:
         if isinstance(statement, ir.Del):
-            is_owned = statement.value not in self._put_off and statement.value not in self._borrowed
-            self._deletions += [statement] if is_owned else []
-        elif isinstance(statement, ir.Assign) and statement.target.name in self._borrowed:
-            position = self._borrowed[statement.target.name]
-            self.storevar(self.fnargs[position], statement.target.name, argidx=position + 1)
+            self._deletions += [] if statement.value in self._put_off else [statement]
         elif self._is_method(statement) and statement.value.value.name in self._waiting:
             self._waiting[statement.target.name] = self._waiting.pop(statement.value.value.name)
             self._put_off.add(statement.target.name)

@@ -13,9 +13,9 @@ from numba.core import (
 )
 
 from arena.jit.arithmetic import ArithmeticLower
+from arena.jit.borrowing import BorrowingLower
 from arena.jit.bounds import BoundsLower
 from arena.jit.code_digest import code_digest
-from arena.jit.formula_lowering import FormulaLower
 from arena.jit.libraries import EntryLibrary, HelperLibrary
 from arena.jit.python_passes import CheckUnboundLocals, NegativePowers, PowersUsedAsFloats
 from arena.jit.substitutes import TypingContext
@@ -35,7 +35,7 @@ class _Context(cpu.CPUContext):
     call_conv = property(_Convention)
 
 
-class _Lower(BoundsLower, FormulaLower, ArithmeticLower):
+class _Lower(BoundsLower, BorrowingLower, ArithmeticLower):
     def init(self) -> None:
         super().init()
         self.context.__class__ = _Context  # this function's own copy of the context
