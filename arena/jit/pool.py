@@ -16,6 +16,7 @@ from llvmlite import binding
 # A block begins with Numba's MemInfo: six words, of which we use the references (0), the destructor's
 # argument (2) and the size (4). A shelf is a count and room for seven blocks of 2^k bytes, for k from 6 to 16.
 _MARK = 0x6172656E61626C6B
+_MOST_INLINED_RELEASES = 12
 _LONG = f"i{8 * ctypes.sizeof(ctypes.c_ulong)}"
 _CODE = f"""
 %shelf = type [8 x i64]
@@ -46,11 +47,11 @@ claim:
   ret ptr %result
 }}
 
-define internal ptr @take(ptr %place, i64 %size, i32 %alignment) noinline nounwind {{
+define internal ptr @take(ptr %place, i64 %size, i32 %alignment) INLINING nounwind {{
   %small = icmp ult i64 %size, 65536
   %placed = icmp ne ptr %place, null
   %pooled = and i1 %small, %placed
-  br i1 %pooled, label %look, label %plain
+  br i1 %pooled, label %look, label %plain, !prof !1
 plain:
   %ordinary = call ptr @NRT_MemInfo_alloc_aligned(i64 %size, i32 %alignment)
   ret ptr %ordinary
@@ -61,7 +62,7 @@ look:
   %shelf = getelementptr %shelf, ptr %place, i64 %k
   %count = load i64, ptr %shelf
   %bare = icmp eq i64 %count, 0
-  br i1 %bare, label %make, label %reuse
+  br i1 %bare, label %make, label %reuse, !prof !0
 reuse:
   %top = getelementptr ptr, ptr %shelf, i64 %count
   %used = load ptr, ptr %top
@@ -94,9 +95,9 @@ define internal i1 @is_marked(ptr %block) alwaysinline {{
   ret i1 %marked
 }}
 
-define internal void @hold(ptr %block) noinline nounwind {{
+define internal void @hold(ptr %block) INLINING nounwind {{
   %marked = call i1 @is_marked(ptr %block)
-  br i1 %marked, label %ours, label %shared
+  br i1 %marked, label %ours, label %shared, !prof !1
 ours:
   %references = load i64, ptr %block
   %more = add i64 %references, 1
@@ -107,9 +108,9 @@ shared:
   ret void
 }}
 
-define internal void @drop(ptr %place, ptr %block) noinline nounwind {{
+define internal void @drop(ptr %place, ptr %block) INLINING nounwind {{
   %marked = call i1 @is_marked(ptr %block)
-  br i1 %marked, label %ours, label %shared
+  br i1 %marked, label %ours, label %shared, !prof !1
 shared:
   %before = atomicrmw sub ptr %block, i64 1 acq_rel
   %was_last = icmp eq i64 %before, 1
@@ -124,7 +125,7 @@ used:
   ret void
 unused:
   %placed = icmp ne ptr %place, null
-  br i1 %placed, label %look, label %free
+  br i1 %placed, label %look, label %free, !prof !1
 look:
   %size = getelementptr i64, ptr %block, i64 4
   %capacity = load i64, ptr %size
@@ -133,7 +134,7 @@ look:
   %shelf = getelementptr %shelf, ptr %place, i64 %k
   %count = load i64, ptr %shelf
   %full = icmp eq i64 %count, 7
-  br i1 %full, label %free, label %keep
+  br i1 %full, label %free, label %keep, !prof !0
 keep:
   %more = add i64 %count, 1
   %top = getelementptr ptr, ptr %shelf, i64 %more
@@ -168,6 +169,10 @@ count:
 done:
   ret void
 }}
+
+; A branch that is rarely taken, and one that nearly always is.
+!0 = !{{!"branch_weights", i32 1, i32 2000}}
+!1 = !{{!"branch_weights", i32 2000, i32 1}}
 """
 _REPLACED = {
     "NRT_MemInfo_alloc_aligned": "arena.allocate",
@@ -181,10 +186,12 @@ def use_pool(module: Any) -> None:
 
     Numba's pass that removes needless counting knows its own functions by name, so it must have run before.
     """
+    # Calls are a good part of a small plugin's round. In a large one, copies would only slow the compiling.
+    is_small = str(module).count("@NRT_decref(") <= _MOST_INLINED_RELEASES
     for function in list(module.functions):
         if function.name in _REPLACED:
             function.name = _REPLACED[function.name]
-    pool = binding.parse_assembly(_CODE)
+    pool = binding.parse_assembly(_CODE.replace("INLINING", "alwaysinline" if is_small else "noinline"))
     pool.triple, pool.data_layout = module.triple, module.data_layout
     module.link_in(pool)
     for name in _REPLACED.values():
