@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.jit.hints import unchecked
 from arena.jit.kernels import common_length
-from arena.jit.simd import WIDTH, any_below, greater, least, lesser, load, splat, store, total
+from arena.jit.simd import WIDTH, any_below, in_one_lane, least, lesser, load, splat, store, total
 from arena.jit.simd_range import simd_range
 from arena.numerics import rounds
 
@@ -21,12 +21,7 @@ def _vector_form(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @_vector_form
 def is_within(values: np.ndarray, low: float, high: float) -> bool:
-    sums, smallest, largest = splat(0.0), splat(low), splat(high)
-    for i in simd_range(len(values)):
-        some = load(values, i, low)
-        sums, smallest, largest = sums + some, lesser(smallest, some), greater(largest, some)
-    # The least and the greatest pass over a NaN, but the sum does not.
-    return not (any_below(smallest, low) or any_below(high, largest) or np.isnan(total(sums)))
+    return bool(((low <= values) & (values <= high)).all())
 
 
 @_vector_form
@@ -82,7 +77,7 @@ def rescale(values: np.ndarray, low: float, span: float, out: np.ndarray) -> np.
 
 @_vector_form
 def only_at(index: int, value: float, out: np.ndarray) -> np.ndarray:
+    index += len(out) * (index < 0)
     for i in simd_range(len(out)):
-        store(out, i, splat(np.nan))
-    out[index] = value
+        store(out, i, in_one_lane(index - i, value, np.nan))
     return out

@@ -1,12 +1,15 @@
 """Copies what a plugin returned into an array of the engine's, in plain and in compiled code."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 from numba.core import errors, types
-from numba.extending import overload
+from numba.extending import intrinsic, overload
 
-from arena.jit import kernels, translate
+from arena.jit import translate
+from arena.jit.array_access import View
+from arena.jit.formula import Loops, in_memory
 from arena.jit.hints import rarely_run
 
 
@@ -47,9 +50,21 @@ def _refuse(returned: Any, due: Any) -> None:
         raise WrongShape(returned, due)
 
 
+@intrinsic
+def _copy(typing_context: Any, source: Any, out: Any) -> Any:
+    """Between vectors of one length. A loop written in Python would be unrolled, which slows a short copy."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        target = View.of(context, builder, out, values[1])
+        given = dataclasses.replace(View.of(context, builder, source, values[0]), shape=target.shape)
+        Loops(context, builder, fail_if=None).write(in_memory(given), target)  # type: ignore[arg-type]
+        return context.get_dummy_value()
+
+    return types.none(source, out), generate
+
+
 @overload(hand_over, jit_options={"forceinline": True, "boundscheck": False}, strict=False)
 def _hand_over(out: Any, value: Any) -> Any:
-    copy = translate.helper(kernels.copy)  # type: ignore[arg-type]
     refuse = translate.helper(_refuse)  # type: ignore[arg-type]
 
     def nothing(out: np.ndarray, value: None) -> None:
@@ -65,7 +80,7 @@ def _hand_over(out: Any, value: Any) -> Any:
         if len(value) != len(out):
             refuse(value.shape, out.shape)
         else:
-            copy(value, out)
+            _copy(value, out)
 
     def items(out: np.ndarray, value: np.ndarray) -> None:
         if len(value) != len(out):
@@ -87,7 +102,7 @@ def _hand_over(out: Any, value: Any) -> Any:
     if isinstance(value, types.Number | types.Boolean):
         return number
     if isinstance(value, types.Array) and value.ndim == out.ndim:
-        return array if out.ndim != 1 else vector if out.dtype == types.float64 else items
+        return array if out.ndim != 1 else vector if out.dtype == value.dtype == types.float64 else items
     if isinstance(value, types.List | types.BaseTuple):
         return sequence
     raise errors.TypingError(f"a method returns {value} in place of {out}")

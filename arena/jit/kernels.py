@@ -11,13 +11,13 @@ from arena.jit.simd import (
     fetch,
     greater,
     greatest,
+    in_one_lane,
     least,
     lesser,
     load,
     splat,
     store,
     total,
-    unit,
 )
 from arena.jit.simd_range import simd_range
 from arena.numerics import vectors
@@ -36,11 +36,6 @@ def common_length(left: np.ndarray, right: np.ndarray) -> int:
     if len(left) != len(right):
         raise ValueError("the vectors differ in length")
     return len(left)
-
-
-def copy(source: np.ndarray, out: np.ndarray) -> None:
-    for i in simd_range(common_length(source, out)):
-        store(out, i, load(source, i, 0.0))
 
 
 def minimum(values: np.ndarray) -> float:
@@ -83,7 +78,7 @@ def one_hot(index: int, out: np.ndarray | None = None, size: int = 0) -> np.ndar
         raise IndexError("index is out of bounds")
     index += len(vector) * (index < 0)
     for i in simd_range(len(vector)):
-        store(vector, i, unit(index - i))  # a lone store would stall the next load of its strip
+        store(vector, i, in_one_lane(index - i, 1.0, 0.0))
     return vector
 
 

@@ -102,15 +102,18 @@ any_below, any_equal = _in_some_lane("<"), _in_some_lane("==")
 
 
 @intrinsic
-def unit(typing_context: Any, lane: Any) -> Any:
-    """1 in one lane and 0 in the others; all 0 if there is no such lane."""
+def in_one_lane(typing_context: Any, lane: Any, value: Any, fill: Any) -> Any:
+    """A value in one lane, if there is such a lane, and `fill` in the others.
+
+    To store the value by itself would stall the next load of all eight.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         chosen = repeated(builder, values[0], WIDTH)
         is_chosen = builder.icmp_signed("==", _INTEGERS(list(range(WIDTH))), chosen)
-        return builder.select(is_chosen, VECTOR(1.0), VECTOR(0.0))
+        return builder.select(is_chosen, *(repeated(builder, number, WIDTH) for number in values[1:]))
 
-    return LANES(types.intp), generate
+    return LANES(types.intp, types.float64, types.float64), generate
 
 
 def _is_vector(kind: Any) -> bool:

@@ -39,14 +39,20 @@ class ActionSampler:
 
     def ask(self, player: Any, context: Context) -> tuple[np.ndarray, np.ndarray]:
         """The strategy to show the opponent, and the one to play. They differ if the player `samples`."""
-        strategy = self.shown
-        for turn in range(1 + self.samples):  # one call of `act`, so that it is compiled once
-            if turn:
-                hand_over(self.shown, strategy)
-            strategy = player.act(context)
-            if len(self.is_awake):
-                self.keep_to_awake(strategy)
+        if self.samples:
+            self.ask_for_show(player, context)
+        strategy = self.ask_once(player, context)
         return self.shown if self.samples else strategy, strategy
+
+    @rarely_run
+    def ask_for_show(self, player: Any, context: Context) -> None:
+        hand_over(self.shown, self.ask_once(player, context))
+
+    def ask_once(self, player: Any, context: Context) -> np.ndarray:
+        strategy = player.act(context)
+        if len(self.is_awake):
+            self.keep_to_awake(strategy)
+        return strategy
 
     @rarely_run
     def keep_to_awake(self, strategy: np.ndarray) -> None:

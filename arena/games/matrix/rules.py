@@ -82,7 +82,7 @@ class MatrixRules(ColumnRules):
         columns = self.ask_columns(opponent, shown, self.told)
         self.opponent_regret += dot(columns, self.own) - self.best_column.rise(self.own)
         if self.keeps_joint:
-            self.joint.enter(strategy, columns)
+            self.joint.enter(strategy, columns, 1.0)
         self.by_column.mix(self.matrix, columns, log.losses)
         return log.losses
 

@@ -45,7 +45,7 @@ class SeatState:
         evenly = np.linspace(1, game.rounds, _EVENLY_TRAILED).round().astype(np.int64)
         self.trail_rounds = np.union1d(np.arange(1, min(game.rounds, _FIRST_TRAILED) + 1), evenly)
         self.trail = np.zeros((len(self.trail_rounds), game.actions * (game.actions <= MOST_TRAILED_ACTIONS)))
-        self.trailed, self.weighted = 0, np.zeros(game.actions)
+        self.trailed = 0
 
     def meet(self, strategy: np.ndarray, profiles: int) -> int:
         """Extend the first `profiles` entries of `others` by one more seat, and return their new number."""
@@ -94,9 +94,7 @@ class SelfPlayRules(Rules):
     def enter_joint(self) -> None:
         last, weight = self.seats[-1], float(self.played) ** self.power if self.power else 1.0
         self.gather_others(len(self.seats) - 1)
-        for action in range(len(last.strategy)):
-            last.weighted[action] = weight * last.strategy[action]
-        self.joint.enter(last.others, last.weighted)
+        self.joint.enter(last.others, last.strategy, weight)
 
     def gather_others(self, number: int) -> None:
         if len(self.seats) == 2:  # `others` is then the other's strategy itself

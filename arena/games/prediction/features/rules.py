@@ -27,10 +27,7 @@ Targets = Annotated[np.ndarray, Vector("targets")]
 
 
 def _ascends(places: np.ndarray) -> bool:
-    later, descents = places[1:], 0
-    for i in range(min(len(later), len(places))):  # with no early exit, so that it runs as vectors
-        descents += later[i] <= places[i]
-    return descents == 0
+    return bool((places[:-1] < places[1:]).all())
 
 
 class ItemLog(Log):
