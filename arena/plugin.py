@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+import attrs
 import numpy as np
 
 from arena.errors import InputError
@@ -23,6 +24,14 @@ class Configured:
         for name in ("__getstate__", "__setstate__"):
             if getattr(vars(cls).get(name), "__module__", "").startswith("attr."):
                 delattr(cls, name)
+        if (checking := vars(cls).get("__setattr__")) and vars(cls).get("__attrs_own_setattr__"):
+            parameters = {field.name for field in attrs.fields(cls)}  # type: ignore[arg-type]
+
+            def assign(self: Any, name: str, value: Any) -> None:
+                """For state, which has no validator, attrs would raise and catch a KeyError each time."""
+                (checking if name in parameters else object.__setattr__)(self, name, value)
+
+            cls.__setattr__ = assign  # type: ignore[method-assign]
 
     def __setstate__(self, state: Any) -> None:
         """Restore the fields without running their converters a second time."""

@@ -12,7 +12,8 @@ def softmax(scores: np.ndarray, rate: float, out: np.ndarray | None = None) -> n
     >>> softmax(np.array([1000.0, 1001.0]), -np.log(3))
     array([0.75, 0.25])
     """
-    weights = np.subtract(scores, scores.max() if rate > 0 else scores.min(), out=out, dtype=float)
+    best = scores.item(scores.argmax() if rate > 0 else scores.argmin())  # several times quicker than `max`
+    weights = np.subtract(scores, best, out=out, dtype=float)
     if abs(rate) > 1e100:
         with np.errstate(over="ignore"):
             weights *= max(-STEEPEST_RATE, min(rate, STEEPEST_RATE))

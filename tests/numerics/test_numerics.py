@@ -45,6 +45,15 @@ def test_equal_scores_get_exactly_equal_weights():
     assert len(set(out[0, 1:])) == 1
 
 
+@pytest.mark.parametrize("rate", [1.0, -1.0])
+def test_one_nan_among_the_scores_makes_every_weight_nan(rate):
+    for scores in np.where(np.eye(11), np.nan, np.arange(11.0)):
+        out = np.empty((5, 11))
+        machine_everything(scores, np.zeros(11), rate, out)
+        assert np.isnan(out[0]).all()
+        assert np.isnan(numerics.softmax(scores, rate)).all()
+
+
 def test_vectors_of_different_lengths_are_refused():
     with pytest.raises(ValueError, match="could not be broadcast"):
         machine_everything(np.ones(5), np.ones(6), 1.0, np.empty((5, 5)))
