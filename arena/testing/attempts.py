@@ -71,7 +71,12 @@ def final_share(verdict: Verdict) -> float | None:
     """The share of the bound that the last round used."""
     if verdict.value is None or verdict.bound is None:
         return None
-    lesser, greater = (verdict.bound, verdict.value) if verdict.lower else (verdict.value, verdict.bound)
+    return share_of_bound(verdict.value, verdict.bound, verdict.lower)
+
+
+def share_of_bound(value: float, bound: float, is_lower: bool) -> float:
+    """Above 1, the bound is broken."""
+    lesser, greater = (bound, value) if is_lower else (value, bound)
     return lesser / greater if greater > 1e-9 else 2.0 * (lesser > greater + 1e-9)
 
 

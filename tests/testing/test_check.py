@@ -5,7 +5,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, seed, settings
 from typer.testing import CliRunner
 
 import arena
@@ -135,6 +135,22 @@ def test_a_false_bound_on_average_is_refuted(holds, bound):
         assert_regret("uniform", bound, actions=2, rounds=20, holds=holds, budget=1, save=None)
 
 
+@pytest.mark.slow
+def test_a_mean_five_percent_short_of_the_worst_case_falls_in_a_long_match():
+    size = {"actions": 2, "rounds": 1000}
+    worst = arena.testing.worst_case("exp3", **size)
+    with pytest.raises(AssertionError, match="false-alarm rate"):
+        assert_regret("exp3", 0.95 * worst.mean_regret, **size, holds="expectation", save=None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "guarantee"), [("cal", "expected-queries"), ("linucb", "regret")])
+def test_a_theorem_that_few_rivals_meet_is_checked(name, guarantee):
+    statuses = {found.name: found.status for found in check(name, budget=3).guarantees}
+    assert statuses[guarantee] == "passed"
+    assert "unchecked" not in statuses.values()
+
+
 def test_a_bound_that_is_tight_on_average_stands():
     def drawn(self, game):
         return [
@@ -160,6 +176,23 @@ def test_the_bettor_keeps_its_rate_where_a_t_test_would_not():
 def test_the_strategies_give_legal_games(opponent, matrix):
     assert_holds("weighted-majority", opponent, rounds=len(getattr(opponent, "data", range(20))))
     assert_holds("hedge", "best-response", {"matrix": matrix}, 10)
+
+
+class HedgeClaimingLess(arena.players["hedge"]):
+    def guarantees(self, game):
+        return [arena.RegretBound(lambda t: 0.85 * (np.log(game.actions) / self.rate + self.rate * t / 8))]
+
+
+@pytest.mark.parametrize("number", range(20))
+def test_hypothesis_refutes_hedges_bound_less_fifteen_percent(number):
+    @seed(number)
+    @settings(max_examples=100, deadline=None, database=None, phases=[Phase.generate, Phase.target])
+    @given(strategies.opponents())
+    def claim(opponent):
+        assert_holds(HedgeClaimingLess, opponent, {"actions": 2}, 100)
+
+    with pytest.raises(AssertionError, match="above the bound"):
+        claim()
 
 
 def test_worst_case_prints_json_and_refuses_bad_sizes():

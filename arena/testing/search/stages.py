@@ -117,15 +117,15 @@ def _refine(search: Search, searches: list[LocalSearch], work: float) -> None:
     races: dict[Hashable, list[Race]] = defaultdict(list)
     for place, each in leaders.items():
         budget, key = Budget(work * promise[place] / sum(promise.values())), place[0]
-        if search.closest[cast(Key, key)].verdict.holds == "expectation":
-            races[key].append(Race(each, key, itertools.count(2**30 + each.trial.seed // 2)))
+        if (verdict := search.closest[cast(Key, key)].verdict).holds == "expectation":
+            races[key].append(Race(each, key, itertools.count(2**30 + each.trial.seed // 2), verdict.name))
             races[key][-1].run(budget)
         else:
             each.refine(budget, key)
     for key, group in races.items():
         race = max(group, key=lambda race: race.score)
         for share in _NEAR_SHARES:
-            if share < race.score < _PLAINLY_FALSE:
+            if race.score > share and not race.is_plainly_above(_PLAINLY_FALSE):
                 race.run(Budget(min(_MOST_OVERTIME, 10 * work)))
         if race.champion:
             search.closest[cast(Key, key)].worst_mean = race.score, race.champion.trial

@@ -134,7 +134,7 @@ def worst_case(
                 local.offer(witness, Budget(1))
             _try_rivals(local, lineup, Budget(budget * 0.1))
             opponent, mean_regret = (
-                _best_on_average(local, budget) if is_random else _best(local, budget, guarantee)
+                _best_on_average(local, budget, guarantee) if is_random else _best(local, budget, guarantee)
             )
         if search.failure and not search.failure.verdict:
             role = "game" if search.failure.is_games_fault else "player"
@@ -258,13 +258,13 @@ def _best(local: LocalSearch, work: float, guarantee: str | None) -> tuple[None,
     return None, None
 
 
-def _best_on_average(local: LocalSearch, work: float) -> tuple[Trial, float | None]:
+def _best_on_average(local: LocalSearch, work: float, guarantee: str | None) -> tuple[Trial, float | None]:
     """The opponent that does best in a random match, and its mean regret.
 
     It is chosen under other seeds, or the search would learn by heart the draws on which it is scored.
     """
     trial, seeds = local.trial, itertools.count(local.trial.seed + 1)
-    (race := Race(local, _SCORE, seeds)).run(Budget(work * 0.7))
+    (race := Race(local, _SCORE, seeds, guarantee)).run(Budget(work * 0.7))
     winner = race.champion.trial if race.champion else trial
     local.offer(winner.but(seed=trial.seed), Budget(work))
     count = max(_LEAST_SEEDS, int(work * 0.2 / winner.price))
