@@ -151,6 +151,13 @@ def test_a_theorem_that_few_rivals_meet_is_checked(name, guarantee):
     assert "unchecked" not in statuses.values()
 
 
+@pytest.mark.slow
+def test_a_theorem_under_a_rivals_comparator_is_searched():
+    """The stock rivals reach 22% of this bound."""
+    shares = {found.name: found.share for found in check("ader", budget=3).guarantees}
+    assert shares["dynamic-regret"] > 0.4
+
+
 def test_a_bound_that_is_tight_on_average_stands():
     def drawn(self, game):
         return [

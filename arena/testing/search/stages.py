@@ -20,7 +20,7 @@ from arena.testing.trial import Trial
 _LEAST_WORK = 0.12  # that is worth spending on one size
 # A race for a bound in expectation gets more work for each of these shares of the bound that it has passed.
 _NEAR_SHARES, _PLAINLY_FALSE, _MOST_OVERTIME = (0.75, 0.85, 0.9, 0.95), 1.1, 5.0
-_LONGEST = 2_000_000
+_USUAL_ROUNDS, _LONGEST = 60, 2_000_000
 
 
 def tables_for(lineup: Lineup, subject: Entrant) -> list[tuple[MoveTable, Trial]]:
@@ -97,12 +97,35 @@ def search_sizes(
         weights = np.sqrt([each.trial.price for each in made])
         searches += zip(made, share * weights / weights.sum(), strict=True)
     for each, allowance in sorted(searches, key=lambda entry: entry[0].trial.rounds):
-        if search.failure:
-            return
-        each.try_openings(budget := Budget(allowance * 0.75))
-        each.look_ahead(allowance * (1.0 if each.layout.per_column("is_discrete").all() else 0.25))
-        each.climb(budget)
-    _refine(search, [each for each, _ in searches], work * 0.3)
+        _explore(each, allowance)
+    explored = [each for each, _ in searches]
+    for key, met in [(key, closest.trial) for key, closest in search.closest.items() if closest.trial]:
+        is_searched = any(key in each.best for each in explored)
+        if not is_searched and (extra := _in_rivals_game(search, lineup, met, rng, rounds)):
+            _explore(extra, work * 0.2)
+            explored.append(extra)
+    if not search.failure:
+        _refine(search, explored, work * 0.3)
+
+
+def _explore(local: LocalSearch, work: float) -> None:
+    if not local.search.failure:
+        local.try_openings(budget := Budget(work * 0.75))
+        local.look_ahead(work * (1.0 if local.layout.per_column("is_discrete").all() else 0.25))
+        local.climb(budget)
+
+
+def _in_rivals_game(
+    search: Search, lineup: Lineup, met: Trial, rng: np.random.Generator, rounds: int | None
+) -> LocalSearch | None:
+    """Some theorems, such as one on dynamic regret, are declared only under the comparator that a rival brings."""
+    if not (comparator := met.opponent.build().implies().get("comparator")):
+        return None
+    for moves, trial in tables_for(lineup, met.subject)[:1]:
+        trial = _resized(lineup, trial, ({"comparator": comparator}, rounds or _USUAL_ROUNDS), rng)
+        if not trial.refusal():
+            return LocalSearch(search, moves, trial, rng)
+    return None
 
 
 def _refine(search: Search, searches: list[LocalSearch], work: float) -> None:
