@@ -41,10 +41,19 @@ def add_fallback_fonts(artist: Any) -> None:
             continue
         own = _characters(font_manager.findfont(text.get_fontproperties()))
         lacking = sorted(character for character in set(text.get_text()) if ord(character) not in own)
+        if any(character.isprintable() and not _family_with(character) for character in lacking):
+            _warn_of_boxes()
         if families := list(filter(None, map(_family_with, lacking))):
             # Beside a formula, Matplotlib draws all the text in the first font, and never tries the next.
             first = [] if cbook.is_math_text(text.get_text()) else text.get_fontfamily()
             text.set_fontfamily(list(dict.fromkeys([*first, *families, *text.get_fontfamily()])))
+
+
+@functools.cache  # once is enough
+def _warn_of_boxes() -> None:
+    logging.getLogger("arena").warning(
+        "no installed font has all the characters of the labels, so PNG and PDF figures show boxes for some"
+    )
 
 
 @functools.cache

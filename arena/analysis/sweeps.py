@@ -88,7 +88,8 @@ def _families(study: Study, role: str) -> dict[str, list[tuple[str, float, str]]
         telling = {key: value for key, value in parameters.items() if (plugin, key) in varying}
         for key, value in telling.items():
             if is_number(value):
-                yield key, value, default_label(plugin, {k: v for k, v in telling.items() if k != key})
+                others = {k: v for k, v in telling.items() if k != key and v is not None}
+                yield key, value, default_label(plugin, others)
 
     return {label: list(memberships(e["plugin"], e["parameters"])) for label, e in entrants.items()}
 

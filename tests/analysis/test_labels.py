@@ -8,6 +8,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 import arena
+from arena.analysis import lettering
 from arena.analysis.figures import regret
 from arena.analysis.study import Study
 from arena.analysis.text import for_latex, mathematics
@@ -63,3 +64,10 @@ def test_an_installed_cjk_font_is_used(run_of, caplog):
         for figure in (chart.figure, arena.plot.regret(run, ax=Figure().subplots()).figure):
             figure.savefig(io.BytesIO(), format="png")
     assert "glyph" not in caplog.text  # beside a formula it logs them instead
+
+
+def test_a_character_that_no_font_has_is_reported_once(run_of, caplog, monkeypatch):
+    monkeypatch.setattr(lettering, "_family_with", lambda character: None)
+    lettering._warn_of_boxes.cache_clear()
+    list(regret.figures(Study(run_of({("学习", "对手"): [1]}))))
+    assert caplog.text.count("show boxes") == 1
