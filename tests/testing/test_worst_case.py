@@ -48,6 +48,23 @@ def test_it_is_exact_when_tiny(rounds):
     assert worst.regret == pytest.approx(hedge_by_dynamic_programme(rounds), abs=1e-9)
 
 
+def test_copies_that_share_their_state_prove_nothing():
+    class Enclosed(arena.ActionPlayer):
+        def start(self, game, rng):
+            totals = np.zeros(2)
+            self.totals = lambda: totals
+
+        def act(self, context):
+            return arena.numerics.normalise(np.exp(self.totals().min() - self.totals()))
+
+        def observe(self, action, losses):
+            self.totals()[:] += losses
+
+    worst = worst_case(Enclosed, actions=2, rounds=11, budget=0.5)
+    assert not worst.is_exhaustive
+    assert worst.limits.ceiling is None
+
+
 @pytest.mark.parametrize("rounds", [100, 1000])
 def test_it_comes_within_a_percent_of_the_dynamic_programme(rounds):
     worst = worst_case("hedge", actions=2, rounds=rounds, budget=0.7)

@@ -6,6 +6,7 @@ totals keeps its costliest histories, which is still exact for a player whose mo
 """
 
 import itertools
+import math
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -39,19 +40,34 @@ def worst_losses(trial: Trial, work: float) -> tuple[np.ndarray, bool] | None:
         moves = moves[1:-1]  # equal losses teach most players nothing, and there is no room for all
     moves.flags.writeable = False
     is_exhaustive = len(moves) == 2**actions
-    player = started(trial)
-    level = [_Node(0.0, (0.0,) * actions, player, np.array(player.act(_NOTHING), float), None)]
+    level = [_root(trial)]
     for left in reversed(range(rounds)):
         steps -= len(level) * len(moves)
         level = _expand(level, moves, is_last=not left)
         width = max(_NARROWEST, int(steps / max(left, 1) / len(moves)))
         if left and len(level) > width:
             level, is_exhaustive = _thin(level, width), False
-    rows, path = [], max(level, key=lambda node: node.regret).path
+    best = max(level, key=lambda node: node.regret)
+    rows, path = [], best.path
     while path:
         rows.append(path[0])
         path = path[1]
-    return np.array(rows[::-1]), is_exhaustive
+    table = np.array(rows[::-1])
+    # Copies that share a state, as in a closure, have disturbed one another. A player by itself shows that.
+    return table, is_exhaustive and math.isclose(best.regret, _regret_alone(trial, table), abs_tol=1e-9)
+
+
+def _root(trial: Trial) -> _Node:
+    player = started(trial)
+    strategy = np.array(player.act(_NOTHING), float)
+    return _Node(0.0, (0.0,) * len(strategy), player, strategy, None)
+
+
+def _regret_alone(trial: Trial, table: np.ndarray) -> float:
+    level = [_root(trial)]
+    for played, losses in enumerate(table, 1):
+        level = _expand(level, np.array([losses]), is_last=played == len(table))
+    return level[0].regret
 
 
 def _expand(level: list[_Node], moves: np.ndarray, is_last: bool) -> list[_Node]:
