@@ -32,17 +32,14 @@ def witnesses(moves: MoveTable, trial: Trial, ceiling: Ceiling) -> list[Trial]:
     return fixed + ([trial.against(ceiling.adaptive, trial.rounds)] if ceiling.adaptive else [])
 
 
-def of_look_ahead(moves: MoveTable, replay: Trial, table: np.ndarray) -> Ceiling:
-    """The ceiling that a search proves, when its look-ahead on copies has covered all extreme moves."""
-    low, high = (moves.layout(replay).per_column(end) for end in ("low", "high"))
-    if not ((table == low) | (table == high)).all():
-        raise NotExact("only extreme moves were all tried, and others give more regret")
+def of_look_ahead(replay: Trial, table: np.ndarray) -> Ceiling:
+    """The ceiling that a search proves, when its look-ahead on copies has covered all 0/1 losses."""
     watch, match = RandomnessWatch(replay, ["player"]), replay.play()
     watch.check_process()
     if holds_generator(match.player):
         raise NotExact("the player holds a generator of its own")
     assumptions = [
-        f"every entry of a move is {low[0]:g} or {high[0]:g}",
+        "every loss is 0 or 1",
         "the player does not react to the game's draws, as it did not under several seeds",
     ]
     return Ceiling(match.regret, assumptions, table, is_exhaustive=True)

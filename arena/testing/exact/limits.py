@@ -90,7 +90,7 @@ class ExactSearch:
     def adopt_look_ahead(self, replay: Trial, table: np.ndarray) -> None:
         if self.ceiling is None:
             try:
-                self.ceiling, self.reason = ceilings.of_look_ahead(self.moves, replay, table), None
+                self.ceiling, self.reason = ceilings.of_look_ahead(replay, table), None
             except NotExact as error:
                 self.reason = str(error)
 

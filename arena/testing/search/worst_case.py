@@ -147,7 +147,8 @@ def worst_case(
             (winner and exact.verdict(verdict)) or _over_seeds(verdict, opponent, budget)
             for verdict in result.guarantees
         ]
-        if local.is_exhaustive and guarantee is None:
+        is_exhaustive = local.is_exhaustive and guarantee is None and bool(np.isin(table, (0, 1)).all())
+        if is_exhaustive:
             exact.adopt_look_ahead(replay, table)
         limits = exact.limits(mean_regret if is_random else result.regret, is_random, winner is not None)
     return WorstCase(
@@ -155,7 +156,7 @@ def worst_case(
         result,
         result.regret,
         opponent.opponent.build(),
-        local.is_exhaustive and guarantee is None,
+        is_exhaustive,
         is_random,
         mean_regret,
         search.matches,
@@ -253,8 +254,12 @@ def _try_rivals(local: LocalSearch, lineup: Lineup, budget: Budget) -> None:
 def _best(local: LocalSearch, work: float, guarantee: str | None) -> tuple[None, None]:
     local.try_openings(Budget(work * 0.3))
     local.look_ahead(work * 0.5)
-    if local.best and not (local.is_exhaustive and guarantee is None):
-        local.refine(Budget(work * 0.5), _SCORE)
+    if local.best:
+        # Where every table of extreme moves has been tried, one of fractions may still give more.
+        is_settled, before = local.is_exhaustive and guarantee is None, local.best[_SCORE][0]
+        local.refine(Budget(work * (0.2 if is_settled else 0.5)), _SCORE)
+        if is_settled and local.best[_SCORE][0].score < before.score + 1e-9:
+            local.best[_SCORE][0] = before  # the plainer of equals
     return None, None
 
 

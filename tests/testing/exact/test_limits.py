@@ -85,6 +85,12 @@ def test_no_ceiling_is_shown_below_a_real_match():
     assert "a match gave more" in limits.no_ceiling_reason
 
 
+def test_fractions_are_tried_before_a_figure_is_called_exact():
+    worst = worst_case("hedge", {"eta": 2}, actions=2, rounds=8, budget=0.5)
+    assert worst.regret > 1.8675  # 0/1 losses give 1.86741
+    assert (worst.limits.ceiling, worst.limits.exact, worst.is_exhaustive) == (None, False, False)
+
+
 def test_a_users_finite_game_is_searched_whole():
     def regret(bits):
         guesses = (1 + np.cumsum(bits) - bits) / np.arange(2, len(bits) + 2)
