@@ -207,15 +207,19 @@ def _test(search: Search, key: Key, pilot: _Suspect, budget: Budget, seeds: Iter
         if not (verdict := _sample(search, key, suspect, paying, next(seeds))):
             break
         if bettor.bet(_excess(_about(verdict, suspect.action))):
-            search.failure = Failure(suspect.trial, _describe(suspect), suspect.means, len(suspect.verdicts))
+            search.failure = Failure(
+                suspect.trial, _describe(suspect, bettor.floor), suspect.means, len(suspect.verdicts)
+            )
     return suspect if suspect.verdicts else pilot
 
 
-def _describe(suspect: _Suspect) -> str:
-    means, seeds = suspect.means, len(suspect.verdicts)
+def _describe(suspect: _Suspect, floor: float) -> str:
+    means, seeds, proviso = suspect.means, len(suspect.verdicts), ""
     if means.delta is None:
         found = f"the mean value over {seeds} seeds is {means.value:.6g}, and the bound {means.bound:.6g}"
+        if suspect.least_value is None:  # the floor is a guess, which a game with rare windfalls breaks
+            proviso = f", if no match can have over {floor:.3g} to spare"
     else:
         failures = sum(_excess(verdict) > 0 for verdict in suspect.verdicts)
         found = f"the bound fails on {failures} of {seeds} seeds, where a share of {means.delta:g} may"
-    return f"{found} (false-alarm rate {FALSE_ALARM_RATE:g})"
+    return f"{found} (false-alarm rate {FALSE_ALARM_RATE:g}{proviso})"

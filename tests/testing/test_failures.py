@@ -102,7 +102,7 @@ def test_a_failure_in_expectation_is_shrunk_and_replays():
 @pytest.mark.slow
 def test_a_bandit_without_importance_weights_is_caught():
     """One seed's luck gives it a regret near T on tables that are harmless on average."""
-    with pytest.raises(AssertionError, match="false-alarm rate"):
+    with pytest.raises(AssertionError, match=r"false-alarm rate 1e-06, if no match can have over 125 to"):
         assert_regret(Unweighted, 25, actions=3, rounds=100, holds="expectation", budget=1.5, save=None)
 
 
