@@ -85,7 +85,8 @@ class ExactSearch:
         return max(same, key=lambda each: (each.status == "violated", each.used or 0.0), default=None)
 
     def is_met(self, regret: float) -> bool:
-        return self.ceiling is not None and regret >= self.ceiling.value * (1 - _EXACT) - 1e-12
+        """The test is relative, or any regret would be exact in a game of tiny losses."""
+        return self.ceiling is not None and regret >= self.ceiling.value - _EXACT * abs(self.ceiling.value)
 
     def adopt_look_ahead(self, replay: Trial, table: np.ndarray) -> None:
         if self.ceiling is None:

@@ -151,3 +151,10 @@ def test_past_its_size_there_is_a_reason_and_no_ceiling():
     limits = worst(Descent(), 70).limits
     assert limits.ceiling is None
     assert "more than 130" in limits.no_ceiling_reason
+
+
+def test_a_tiny_regret_is_not_exact_for_being_tiny():
+    game = {"radius": 1e-7, "extent": 1e-7, "dimension": 2, "domain": "box", "loss": "logistic"}
+    limits = worst_case(Descent, rounds=3, game=game, budget=0.05).limits
+    assert limits.ceiling > 0
+    assert not limits.exact
