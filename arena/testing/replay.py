@@ -117,12 +117,10 @@ def _test_source(example: Counterexample, name: str, path: Path) -> str | None:
     start = f"import arena\n\n\ndef test_{name.lower().replace('-', '_')}_counterexample():\n"
     if example.failure.outcomes:  # no run over seeds would show so small an excess
         player, sizes = scenario["players"][0], f"rounds={scenario['rounds']}, game={scenario['game']!r}"
-        is_named = "player.py" not in files and "params" not in player
-        return (
-            f"{start}    arena.testing.assert_guarantees({player['plugin']!r}, {sizes})\n"
-            if is_named
-            else None
-        )
+        named = repr(player["plugin"])
+        if "params" in player:
+            named = f"arena.make_player({named}, **{player['params']!r})"
+        return None if files else f"{start}    arena.testing.assert_guarantees({named}, {sizes})\n"
     if not files:
         lines = "".join(f"        {key!r}: {value!r},\n" for key, value in scenario.items() if key != "log")
         given = f"{{\n{lines}    }}"

@@ -1,13 +1,15 @@
 import itertools
 import math
 import random
+import re
 
+import attrs
 import numpy as np
 import pytest
 
 import arena
 from arena.engine.entrant import Entrant
-from arena.testing import assert_regret, check, worst_case
+from arena.testing import assert_guarantees, assert_regret, check, worst_case
 from arena.testing.exact.expectations import enumerate_draws
 from arena.testing.exact.methods import NotExact
 from arena.testing.trial import Trial
@@ -108,6 +110,22 @@ def test_a_check_refutes_it_too_and_passes_the_true_claim(tmp_path):
     report = check(claiming(0.99), budget=2, save=tmp_path)
     assert "exactly 2.433296" in report.failures[0].detail
     assert check(claiming(1.000001), budget=2).passed
+
+
+@attrs.define(slots=False)
+class Hopeful(Exp3):
+    bound: float = 9.0
+
+    def guarantees(self, game):
+        return [arena.RegretBound(lambda t: self.bound, holds="expectation", at="horizon")]
+
+
+def test_the_test_to_paste_keeps_the_players_parameters(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AssertionError, match="as a test") as failure:
+        assert_guarantees(Hopeful(1.79), actions=2, rounds=4, budget=0.01)
+    with pytest.raises(AssertionError, match=r"exactly 1\.797244"):
+        eval(re.search(r"arena\.testing\.assert_guarantees.*", str(failure.value))[0])
 
 
 @pytest.mark.slow
