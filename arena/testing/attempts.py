@@ -57,6 +57,7 @@ class Closest:
     share: float | None = None
     trial: Trial | None = None
     worst_mean: tuple[float, Trial] | None = None  # the greatest mean share that a race found, and its trial
+    exact_mean: tuple[float, Trial] | None = None  # the same, of the trials whose draws were enumerated
     suspects: dict[tuple[int, bool], list[tuple[float, Trial]]] = attrs.field(
         factory=lambda: defaultdict(list)
     )

@@ -254,6 +254,8 @@ class Checker:
 
     def _finding(self, closest: Closest) -> Finding:
         verdict, failure = closest.verdict, self.search.failure
+        if closest.exact_mean and closest.exact_mean[0] > (closest.share or 0.0):
+            closest.share, closest.trial = closest.exact_mean
         if failure and failure.verdict and key_of(failure.verdict) == key_of(verdict):
             found = self._explain(verdict.name)
         elif not closest.matches and "are numbers" in (verdict.reason or ""):

@@ -37,6 +37,10 @@ def refute_by_enumeration(search: Search, lineup: Lineup, work: float, rounds: i
             search.matches += len(enumeration.results)
             search.rounds += len(enumeration.results) * trial.rounds
             for verdict in enumeration.verdicts():
+                closest = search.closest.get(key_of(verdict))
+                share = min(verdict.used or 0.0, 1.0)  # a tight claim may pass 1 by rounding
+                if rounds and closest and verdict.delta is None and share > (closest.exact_mean or [0.0])[0]:
+                    closest.exact_mean = share, trial
                 if verdict.status == "violated":
                     search.closest.setdefault(key_of(verdict), Closest(verdict))
                     search.failure = Failure(

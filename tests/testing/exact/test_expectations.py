@@ -133,7 +133,7 @@ def test_an_adaptive_opponent_refutes_what_no_table_can():
     arguments = {"actions": 2, "rounds": 4, "holds": "expectation", "budget": 0.05, "save": None}
     with pytest.raises(AssertionError, match=r"exactly 1\.797244"):
         assert_regret(Exp3, 1.797, **arguments)
-    assert_regret(Exp3, 1.7973, **arguments)
+    assert assert_regret(Exp3, 1.7973, **arguments).guarantees[0].share == pytest.approx(1.797244 / 1.7973)
 
 
 @pytest.mark.slow
