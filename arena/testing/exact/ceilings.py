@@ -10,9 +10,10 @@ from arena.errors import MatchError
 from arena.testing.budget import Budget
 from arena.testing.exact.methods import Ceiling, NotExact
 from arena.testing.exact.randomness import RandomnessWatch, holds_generator, is_unused
+from arena.testing.interceptors import MoveRecorder
 from arena.testing.layout import Layout
 from arena.testing.regions import Choices
-from arena.testing.search.move_table import MoveTable, recorded_moves
+from arena.testing.search.move_table import MoveTable
 from arena.testing.trial import Trial
 
 
@@ -60,12 +61,15 @@ def _of_every_table(moves: MoveTable, trial: Trial, budget: Budget) -> Ceiling:
     best: tuple[float, np.ndarray] = (-math.inf, np.zeros(0))
     for cells in itertools.product(*columns * trial.rounds):
         table = np.reshape(cells, (trial.rounds, -1)).astype(float)
+        recorder = MoveRecorder(scripted := moves.scripted(trial, table).but(role="opponent"))
         try:
-            match = moves.scripted(trial, table).play()
+            match = scripted.play(recorder)
         except MatchError as error:
             if error.role == "opponent":  # the rules refuse a move that its space allows
                 continue
             raise
+        if any(len(made) > trial.rounds for made in recorder.moves.values()):
+            raise NotExact("the opponent's moves do not make one row a round")
         watch.check("player", match.player)
         if not is_unused(match.rng, trial.seed, "engine"):
             raise NotExact("the draws of this game cannot be enumerated")
@@ -73,8 +77,6 @@ def _of_every_table(moves: MoveTable, trial: Trial, budget: Budget) -> Ceiling:
             raise NotExact("this game has no regret")
         best = max(best, (match.regret, table), key=lambda entry: entry[0])
     watch.check_process()
-    if not (made := recorded_moves(moves.scripted(trial, best[1]))) or len(made[1]) > trial.rounds:
-        raise NotExact("the opponent's moves do not make one row a round")
     assumptions = ["the opponent makes each of its moves at most once a round, within its declared space"]
     return Ceiling(best[0], assumptions, best[1], is_exhaustive=True)
 

@@ -128,3 +128,12 @@ def test_the_search_gets_no_more_than_the_minimax_regret_from_its_player():
     limits = worst_case("minimax-experts", actions=3, rounds=4, budget=1).limits
     assert limits.ceiling == pytest.approx(limits.minimax)
     assert limits.minimax_ratio == pytest.approx(1)
+
+
+def test_a_second_move_in_a_round_is_noticed_on_any_table():
+    class Again(arena.Rules):
+        def round(self, player: Guesser, opponent: Setter, log: arena.Log):
+            log.loss, log.comparator_loss = opponent.bit() or 2 * opponent.bit(), 0.0
+
+    # The best table of one row gives 1, and the bits 0 and then 1 give 2.
+    assert worst_case(Laplace, rounds=1, game={"kind": Again}, budget=0.02).limits.ceiling is None
