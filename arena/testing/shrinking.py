@@ -190,12 +190,16 @@ def _shrunk(shrinker: _Shrinker, tables: Sequence[MoveTable]) -> Counterexample:
     if tables and (plainer := tables[0].plainer(shrinker.failure.trial, shrinker.fixed)):
         shrinker.budget = Budget(shrinker.work)
         shrinker.accepts(plainer)
-    for moves, table in _as_tables(shrinker.failure.trial, tables):
+    # A table in the rival's place will not imply the settings that the rival did, such as `features`.
+    found, trial = shrinker.failure, shrinker.failure.trial
+    implied = {key: value for key, value in trial.opponent.build().implies().items() if key != "rounds"}
+    shrinker.failure = attrs.evolve(found, trial=trial.but(settings={**implied, **trial.settings}))
+    for moves, table in _as_tables(trial, tables):
         shrinker.budget = Budget(shrinker.work)
         if shrinker.accepts_table(moves, table):
             shrinker.shrink_table(moves, table)
             return Counterexample(shrinker.failure, moves, moves.script_in(shrinker.failure.trial))
-    return Counterexample(shrinker.failure)
+    return Counterexample(found)
 
 
 def _as_tables(trial: Trial, tables: Sequence[MoveTable]) -> Iterator[tuple[MoveTable, np.ndarray]]:

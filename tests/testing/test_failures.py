@@ -143,3 +143,18 @@ def test_a_failure_in_a_library_that_is_not_installed_replays_from_a_moved_folde
         [sys.executable, "-m", "arena", *words], capture_output=True, text=True, timeout=100
     )
     assert "Violated" in done.stdout + done.stderr, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_a_counterexample_keeps_the_features_that_its_rival_implied():
+    class Zero(arena.PredictionPlayer):
+        reads = "features"
+
+        def act(self, context):
+            return 0.0
+
+        def guarantees(self, game):
+            return [arena.RegretBound(lambda t: 2.5)]
+
+    (finding,) = check(Zero, game={"loss": "square"}, budget=0.3, save="saved").failures
+    assert arena.run(finding.scenario).results[0].guarantees[0].status == "violated"

@@ -145,9 +145,7 @@ class RecordedTable(MoveTable):
         return self.recorded
 
     def scripted(self, trial: Trial, table: np.ndarray) -> Trial:
-        implied = {key: value for key, value in trial.opponent.build().implies().items() if key != "rounds"}
-        script, settings = script_of(self.recorded, table), {**implied, **trial.settings}
-        return trial.but(opponent=script, settings=settings, rounds=len(table), compiles_rival=True)
+        return trial.but(opponent=script_of(self.recorded, table), rounds=len(table), compiles_rival=True)
 
 
 def recorded_moves(trial: Trial) -> tuple[Layout, np.ndarray] | None:
