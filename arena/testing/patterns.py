@@ -74,6 +74,7 @@ def openings(rounds: int) -> list[Pattern]:
             (Passage(up, 0.2 * settle), Passage(both, 1 - 1.3 * settle), Passage(down, 1.1 * settle)),
             (Passage(up),),
             (Passage(both, 1 - settle / 2), Passage(up, settle / 2)),
+            (Passage(both, 1 - 3 * settle), Passage(up, 3 * settle)),  # a cautious learner takes longer
             (Passage(down),),
             (Passage(up, 0.3), Passage(down, 0.7)),
             (Passage(both),),
