@@ -23,6 +23,7 @@ def install(site, name, source):
     (info / "entry_points.txt").write_text(f"[arena]\nplugins = {name}\n")
 
 
+@pytest.mark.slow
 def test_installed_packages_good_broken_and_clashing(tmp_path):
     def command(*words):
         environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
@@ -103,6 +104,7 @@ def test_one_plugin_at_two_rates_has_two_labels():
     assert labels == ["hedge(eta=0.1)", "hedge(eta=0.2)"]
 
 
+@pytest.mark.slow
 def test_a_file_may_have_the_name_of_a_library_that_numba_tries_to_import(tmp_path):
     (tmp_path / "coverage.py").write_text(
         "import arena\n\nclass Even(arena.ActionPlayer):\n    def act(self, context):\n        return [0.5, 0.5]\n"

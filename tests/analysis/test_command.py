@@ -13,6 +13,8 @@ from arena.analysis.study import Study
 from arena.cli import app
 from arena.games.actions import figures as comparators
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

@@ -163,6 +163,7 @@ def test_a_package_adds_figures_to_its_own_game_alone(run_of, result, monkeypatc
     assert list(items) == ["Regret against round", "Mine", "Missing figures"]
 
 
+@pytest.mark.slow
 def test_a_reranker_shows_the_decoders_own_bleu(folder):
     Path("references.txt").write_text("a b c d e\n")
     Path("lists.txt").write_text("0 ||| a b c d x ||| f: 1 0\n0 ||| a b c d e ||| f: 0 2\n")

@@ -62,6 +62,7 @@ def moves(learner, opponent, rounds):
         ("selective-perceptron", "separable", {"features": 5}, "prediction"),
     ],
 )
+@pytest.mark.slow
 def test_it_makes_the_moves_of_a_match(player, opponent, game, column):
     match = arena.play(player, opponent, game, 60, seed=3, compile=False)
     learner = arena.live(player, game, 60, seed=3, opponent=opponent, compile=False)
@@ -82,6 +83,7 @@ def test_one_loss_is_enough_for_a_bandit_and_compiled_play_is_the_same():
     assert compiled.waiting[0].strategy.argmax() == 0
 
 
+@pytest.mark.slow
 def test_late_feedback_is_that_of_a_match_with_a_delay(tmp_path):
     game = {"actions": 3, "feedback": "bandit", "delay": 2}
     match = arena.play("exp3", "bernoulli", game, 40, log="full", compile=False)

@@ -1,6 +1,7 @@
 """An array or a list outlives the field that held it, for as long as something else refers to it."""
 
 import numpy as np
+import pytest
 
 import arena
 
@@ -156,6 +157,7 @@ class Keeper(arena.ActionPlayer):
             self.maybe = None
 
 
+@pytest.mark.slow
 def test_it_reads_what_python_reads():
     plain, machine = (
         arena.play(Keeper(), "coin-flips", {"actions": 2}, 300, compile=compile) for compile in (False, True)

@@ -158,6 +158,7 @@ def test_a_theorem_under_a_rivals_comparator_is_searched():
     assert shares["dynamic-regret"] > 0.4
 
 
+@pytest.mark.slow
 def test_a_bound_that_is_tight_on_average_stands():
     def drawn(self, game):
         return [
@@ -190,6 +191,7 @@ class HedgeClaimingLess(arena.players["hedge"]):
         return [arena.RegretBound(lambda t: 0.85 * (np.log(game.actions) / self.rate + self.rate * t / 8))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(20))
 def test_hypothesis_refutes_hedges_bound_less_fifteen_percent(number):
     @seed(number)

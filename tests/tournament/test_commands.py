@@ -61,6 +61,7 @@ def test_uncompiled_play_has_pdb_and_tracebacks_and_json_is_alone_on_standard_ou
     assert (tmp_path / "runs/s/report.html").is_file()
 
 
+@pytest.mark.slow
 def test_play_takes_every_kind_of_setting(quick, tmp_path):
     line = [
         "play",
@@ -84,6 +85,7 @@ def test_play_takes_every_kind_of_setting(quick, tmp_path):
     assert invoke("verify", tmp_path / "out").stdout == "Matches replayed: 1. Differences: none.\n"
 
 
+@pytest.mark.slow
 def test_verify_names_each_entry_that_does_not_repeat(quick, write, tmp_path):
     loose = "class Loose(Even):\n    def act(self, context):\n        return np.random.default_rng().dirichlet([1, 1])"
     for name, text in {"a": loose, "b": "", "c": loose}.items():
@@ -174,6 +176,7 @@ def test_a_stopped_run_keeps_its_results_and_leaves_no_worker(quick, write, tmp_
     assert outcomes(resumed) == outcomes(arena.run(scenario))
 
 
+@pytest.mark.slow
 def test_a_write_that_fails_ends_the_run_with_a_message(quick, write, command, tmp_path, outcomes):
     scenario = write("s.toml", 'sweep.rounds = [10, 20_000]\nplayers = ["hedge"]\nopponents = ["bernoulli"]')
     expected = outcomes(arena.run(scenario))

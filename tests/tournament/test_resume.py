@@ -51,6 +51,7 @@ def test_matches_come_back_once_a_typo_is_undone(run, write, outcomes):
     assert stored_rows(mended.path) == 6 * 20
 
 
+@pytest.mark.slow
 def test_another_scenario_sets_matches_aside_and_says_how_many_and_how_large(run, caplog, outcomes):
     first = run()
     expected, size = outcomes(first), sum(file.stat().st_size for file in first.path.glob("*/*.parquet"))
@@ -141,6 +142,7 @@ def test_zeroed_bytes_are_noticed_by_readers_and_on_resume(run, caplog, outcomes
     assert f"{file} is damaged" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_part_that_was_damaged_while_set_aside_does_not_come_back(run, caplog):
     run()
     (file,) = run(seeds=[7]).path.glob("set-aside/*/rounds.parquet")

@@ -19,6 +19,7 @@ def best_losses(match):
     return np.cumsum(match.log["expected_loss"]) - match.log["regret"].to_numpy()
 
 
+@pytest.mark.slow
 def test_the_best_swap():
     match = play("hedge", comparator="best-swap")
     strategies = np.array(match.log["strategy"].to_pylist())
@@ -73,6 +74,7 @@ def test_totals_carry_from_stretch_to_stretch(comparator, measure):
 @pytest.mark.parametrize(
     ("player", "comparator"), [("blum-mansour", "best-swap"), ("fixed-share", "best-sequence")]
 )
+@pytest.mark.slow
 def test_the_logs_bound_is_on_the_comparators_regret(player, comparator):
     match = play(player, comparator=comparator)
     verdicts = {verdict.name: verdict for verdict in match.guarantees}

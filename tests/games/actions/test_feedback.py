@@ -96,6 +96,7 @@ def test_a_sleepers_charge_would_give_away_the_mean_loss_and_is_hidden():
 
 
 @pytest.mark.parametrize(("feedback", "overhears"), [("bandit", False), ("graph", False), ("full", True)])
+@pytest.mark.slow
 def test_hidden_losses_reach_a_player_through_neither_its_checks_nor_the_matrix(feedback, overhears):
     match = arena.play(Spy(feedback), "best-response", {"matrix": "oneill"}, 10)
     assert match.guarantees[0].status == "held"

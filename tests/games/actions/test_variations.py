@@ -72,6 +72,7 @@ class BestEachRound(arena.Comparator):
 
 
 @pytest.mark.parametrize("delay", [0, 1, 7, 59, 60, 10**9])
+@pytest.mark.slow
 def test_feedback_arrives_after_the_delay(delay):
     match = play(Listener, delay=delay)
     actions = match.log["action"].to_pylist()

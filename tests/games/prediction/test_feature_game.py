@@ -172,6 +172,7 @@ def test_the_regression_comparator_is_least_squares(on):
     assert on("vovk-azoury-warmuth", X, targets).best_loss == pytest.approx(np.linalg.lstsq(X, targets)[1][0])
 
 
+@pytest.mark.slow
 def test_classes_and_targets_are_played_by_a_copy_each(on):
     classes = X[:, :3].argmax(axis=1)
     match = on("passive-aggressive", X, classes)

@@ -18,6 +18,7 @@ def play(player, advice=ADVICE, **game):
 
 
 @pytest.mark.parametrize("gradient", [False, True])
+@pytest.mark.slow
 def test_hedge_forecasts_the_weighted_mean_and_keeps_its_bound(gradient):
     totals, forecasts = np.zeros(3), []
     for advice, outcome, losses in zip(ADVICE, OUTCOMES, LOSSES, strict=True):

@@ -21,6 +21,7 @@ def play(player, data=X, **options):
     return arena.play(player, arena.opponents["vectors"](data=data, **options), {"rank": 2}, compile=False)
 
 
+@pytest.mark.slow
 def test_online_pca_follows_the_matrix_formula_and_is_compared_with_batch_pca():
     density, losses = np.eye(5) / 5, []
     for x in X:

@@ -229,6 +229,7 @@ def test_a_pseudo_regret_is_the_greatest_mean_and_not_the_mean_greatest():
 
 
 @pytest.mark.parametrize("name", BANDITS)
+@pytest.mark.slow
 def test_a_long_lopsided_run(name):
     match = arena.play(name, O["bernoulli"](means=[1, 0]), {"feedback": "bandit"}, 10**6, log="curve")
     assert match.result.is_sound

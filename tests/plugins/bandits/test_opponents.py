@@ -33,6 +33,7 @@ def test_corrupted_differs_from_bernoulli_only_within_its_budget():
     np.testing.assert_array_equal(corrupted, np.vstack([np.tile(np.eye(10)[9], (10, 1)), clean[10:]]))
 
 
+@pytest.mark.slow
 def test_only_side_information_learns_contextual_losses():
     exp4, exp3 = (
         arena.play(name, "contextual", {"comparator": "best-policy"}, 20_000) for name in ("exp4", "exp3")

@@ -158,6 +158,7 @@ def test_theorems_on_tables_with_sleepers(losses):
 
 
 @pytest.mark.parametrize("player", LEARNERS, ids=repr)
+@pytest.mark.slow
 def test_theorems_on_hostile_and_lopsided_runs(player):
     for opponent in ("punish-leader", "flip-flop"):
         assert {verdict.status for verdict in arena.play(player, opponent, log="curve").guarantees} == {

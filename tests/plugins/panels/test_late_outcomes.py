@@ -11,6 +11,7 @@ def predictions(player, delay):
     return arena.play(player, opponent, {"delay": delay}, compile=False).log["prediction"].to_pylist()
 
 
+@pytest.mark.slow
 def test_an_outcome_arrives_after_the_delay():
     sizes = predictions(arena.make_player("running-size", memory=1), 3)
     assert sizes == pytest.approx([*TABLE[:4, :2].mean(axis=1), *abs(TABLE[:-4, 2])])
